@@ -1,0 +1,1 @@
+//! A connection's life: sign-in, tokens, refresh and status.

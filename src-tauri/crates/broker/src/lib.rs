@@ -1,0 +1,1 @@
+//! The broker's listeners, the owner API's routes and their wiring.

@@ -1,0 +1,1 @@
+//! Permits, approvals and the judge.

@@ -1,0 +1,1 @@
+//! MCP messages, event streams and upstream transports.

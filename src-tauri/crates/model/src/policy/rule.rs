@@ -1,0 +1,200 @@
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use wildmatch::WildMatch;
+
+use super::{Asked, Condition};
+use crate::{AgentName, RunId, Timestamp};
+
+/// In rising strictness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Policy {
+    Allow,
+    Auto,
+    Ask,
+    Deny,
+}
+
+/// With no condition, expiry or run, a rule is a plain setting. Otherwise it is an exception: an `allow`
+/// lifts, and any other policy tightens.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub scope: Scope,
+    pub subject: Subject,
+    pub policy: Policy,
+    /// All of them must hold.
+    #[serde(default)]
+    pub when: Vec<Condition>,
+    #[serde(default)]
+    pub expires_at: Option<Timestamp>,
+    #[serde(default)]
+    pub run: Option<RunId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// The connection's default.
+    Connection,
+    /// One agent's override.
+    Agent(AgentName),
+    /// The owner's preference, which holds for every agent and only tightens.
+    Preference,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// A tool's name, or a glob with `*` and `?`.
+    Tool(String),
+    Resources,
+    Prompts,
+}
+
+/// One connection's rules, indexed so that a call reads only those that can concern it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Rule>", into = "Vec<Rule>")]
+pub struct Rules {
+    all: Vec<Rule>,
+    by_lower_case_name: HashMap<String, Vec<usize>>,
+    globs: Vec<(WildMatch, usize)>,
+    others: Vec<usize>,
+}
+
+impl Rule {
+    pub fn setting(scope: Scope, subject: Subject, policy: Policy) -> Self {
+        Self { scope, subject, policy, when: vec![], expires_at: None, run: None }
+    }
+
+    pub fn is_setting(&self) -> bool {
+        self.when.is_empty() && self.expires_at.is_none() && self.run.is_none()
+    }
+
+    pub fn is_glob(&self) -> bool {
+        matches!(&self.subject, Subject::Tool(name) if name.contains(['*', '?']))
+    }
+
+    pub fn is_live(&self, now: Timestamp) -> bool {
+        self.expires_at.is_none_or(|expiry| now < expiry)
+    }
+
+    /// Whether setting one replaces the other.
+    pub fn has_place_of(&self, other: &Self) -> bool {
+        self.is_about_same(other)
+            && self.run == other.run
+            && self.expires_at.is_some() == other.expires_at.is_some()
+    }
+
+    /// The same scope, subject and conditions, for whatever time or run.
+    pub fn is_about_same(&self, other: &Self) -> bool {
+        self.scope == other.scope
+            && self.subject == other.subject
+            && self.when.len() == other.when.len()
+            && self.when.iter().all(|condition| other.when.contains(condition))
+    }
+}
+
+impl Rules {
+    pub fn all(&self) -> &[Rule] {
+        &self.all
+    }
+
+    /// These rules with `set` put in, and without those that have expired.
+    pub fn with(&self, set: &[Rule], now: Timestamp) -> Self {
+        let mut all: Vec<Rule> = self.all.iter().filter(|rule| rule.is_live(now)).cloned().collect();
+        for rule in set {
+            all.retain(|old| !old.has_place_of(rule));
+            all.push(rule.clone());
+        }
+        all.into()
+    }
+
+    pub fn without(&self, is_unwanted: impl Fn(&Rule) -> bool) -> Self {
+        self.all.iter().filter(|rule| !is_unwanted(rule)).cloned().collect::<Vec<_>>().into()
+    }
+
+    /// Allows match a name exactly. Rules that tighten ignore letter case.
+    pub(super) fn about(&self, asked: Asked<'_>) -> Vec<&Rule> {
+        let rule = |at: &usize| &self.all[*at];
+        let name = match asked {
+            _ if self.all.is_empty() => return vec![],
+            Asked::Tool { name, .. } => name,
+            Asked::Resources | Asked::Prompts => {
+                return self.others.iter().map(rule).filter(|rule| rule.subject == asked.subject()).collect();
+            }
+        };
+        let lower = name.to_lowercase();
+        let named = self.by_lower_case_name.get(&lower).into_iter().flatten().map(rule).filter(|rule| {
+            rule.policy != Policy::Allow || matches!(&rule.subject, Subject::Tool(exact) if exact == name)
+        });
+        let globbed = self.globs.iter().filter_map(|(glob, at)| {
+            glob.matches(if rule(at).policy == Policy::Allow { name } else { &lower }).then(|| rule(at))
+        });
+        named.chain(globbed).collect()
+    }
+}
+
+impl From<Vec<Rule>> for Rules {
+    fn from(all: Vec<Rule>) -> Self {
+        let mut rules = Self::default();
+        for (at, rule) in all.iter().enumerate() {
+            match &rule.subject {
+                Subject::Tool(glob) if rule.is_glob() => {
+                    let glob = if rule.policy == Policy::Allow { glob.clone() } else { glob.to_lowercase() };
+                    rules.globs.push((WildMatch::new(&glob), at));
+                }
+                Subject::Tool(name) => {
+                    rules.by_lower_case_name.entry(name.to_lowercase()).or_default().push(at)
+                }
+                Subject::Resources | Subject::Prompts => rules.others.push(at),
+            }
+        }
+        Self { all, ..rules }
+    }
+}
+
+impl From<Rules> for Vec<Rule> {
+    fn from(rules: Rules) -> Self {
+        rules.all
+    }
+}
+
+impl fmt::Display for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Tool(name) => name,
+            Self::Resources => "resources",
+            Self::Prompts => "prompts",
+        })
+    }
+}
+
+/// For example `allow create_issue for codex when repo is "acme/web"`.
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.policy, self.subject)?;
+        match &self.scope {
+            Scope::Connection => {}
+            Scope::Agent(agent) => write!(f, " for {agent}")?,
+            Scope::Preference => f.write_str(" as the owner's preference")?,
+        }
+        for (n, condition) in self.when.iter().enumerate() {
+            write!(f, " {} {condition}", if n == 0 { "when" } else { "and" })?;
+        }
+        match (&self.run, self.expires_at) {
+            (Some(run), _) => write!(f, ", in run {run}"),
+            (None, Some(_)) => f.write_str(", for a time"),
+            (None, None) => Ok(()),
+        }
+    }
+}

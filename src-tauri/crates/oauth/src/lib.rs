@@ -1,0 +1,1 @@
+//! Discovery, registration, consent, refresh and revocation.

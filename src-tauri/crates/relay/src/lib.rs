@@ -1,0 +1,1 @@
+//! Agents' sessions, the catalogue and the call's path.

@@ -1,0 +1,1 @@
+//! The encrypted store, its key and its migrations.
