@@ -1,0 +1,11 @@
+export * from "./agent.ts";
+export * from "./browser.ts";
+export * from "./cleanup.ts";
+export * from "./home.ts";
+export * from "./keyring.ts";
+export * from "./owner-api.ts";
+export * from "./paths.ts";
+export * from "./process.ts";
+export * from "./servers.ts";
+export type * from "./types.ts";
+export * from "./wait.ts";

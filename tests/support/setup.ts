@@ -1,0 +1,5 @@
+import { afterAll, beforeEach } from "vitest";
+import { openScope } from "./cleanup.ts";
+
+afterAll(openScope());
+beforeEach(openScope);
