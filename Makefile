@@ -1,0 +1,40 @@
+.PHONY: run test types build lint set-up-run set-up-test
+.NOTPARALLEL:
+
+TOOLS := $(CURDIR)/tests/.tools
+test lint: export PATH := $(TOOLS)/node/bin:$(TOOLS)/venv/bin:$(PATH)
+
+# Builds Lanyard and opens its window.
+run: set-up-run build
+	target/debug/lanyard-desktop
+
+# Every check and every test.
+test: lint
+	cargo test --locked --workspace
+	cargo build --locked
+	cd ui && npm exec --no -- vitest run --passWithNoTests
+	cd tests && npm test
+
+# Rewrites the TypeScript types from the Rust ones.
+types:
+	LANYARD_REGENERATE=1 cargo test --locked -p lanyard-model
+
+build: ui/dist
+	cargo build --locked
+
+lint: set-up-test ui/dist
+	cargo fmt --all --check
+	shellcheck .ci/run scripts/*
+	cd ui && npm exec --no -- eslint --max-warnings 0 .
+	cd ui && npm exec --no -- svelte-check --fail-on-warnings
+	cd tests && npm run lint
+	cd tests && ruff check && ruff format --check && mypy
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+
+# The window's binary embeds these files, so they come before any Rust.
+.PHONY: ui/dist
+ui/dist:
+	cd ui && npm run build
+
+set-up-run set-up-test: set-up-%:
+	scripts/set-up $*
