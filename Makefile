@@ -12,7 +12,7 @@ run: set-up-run build
 test: lint
 	cargo test --locked --workspace
 	cargo build --locked
-	cd ui && npm exec --no -- vitest run --passWithNoTests
+	cd ui && npm test
 	cd tests && npm test
 
 # Rewrites the TypeScript types from the Rust ones.
@@ -25,8 +25,7 @@ build: ui/dist
 lint: set-up-test ui/dist
 	cargo fmt --all --check
 	shellcheck .ci/run scripts/*
-	cd ui && npm exec --no -- eslint --max-warnings 0 .
-	cd ui && npm exec --no -- svelte-check --fail-on-warnings
+	cd ui && npm run lint && npm run check
 	cd tests && npm run lint
 	cd tests && ruff check && ruff format --check && mypy
 	cargo clippy --locked --workspace --all-targets -- -D warnings
