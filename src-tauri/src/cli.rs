@@ -1,1 +1,3 @@
-fn main() {}
+fn main() -> std::process::ExitCode {
+    lanyard_cli::main(lanyard_broker::serve)
+}

@@ -1,0 +1,97 @@
+//! How a command ends badly: a code, the cause and a next step on stderr, and a status that is not zero.
+
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use lanyard_model::{Code, Error, Fix};
+
+use crate::output::{BAD, BOLD, Output, Text, note};
+
+const USAGE: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+pub fn report(error: &Error, out: Output) -> ExitCode {
+    let mut error = error.clone();
+    if let Some(flags) = error.fix.as_ref().and_then(flags_for) {
+        error.next = format!("{} {flags}", error.next);
+    }
+    note(if out.json { Text::json_line(&error) } else { plain(&error) });
+    if error.code == Code::Cancelled { INTERRUPTED.into() } else { ExitCode::FAILURE }
+}
+
+pub fn report_usage(usage: &clap::Error) -> ExitCode {
+    let json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+    let is_bare = usage.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
+    if !usage.use_stderr() || (is_bare && !json) {
+        // A closed pipe is the reader's choice.
+        let _ = usage.print();
+        return if is_bare { USAGE.into() } else { ExitCode::SUCCESS };
+    }
+    let rendered = usage.render().to_string();
+    let mut parts = rendered.split("\n\n").map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
+    let cause = parts.next().and_then(|first| Some(first.strip_prefix("error: ")?.to_owned()));
+    let advice = parts.filter(|part| part.starts_with("tip: ") || part.starts_with("Usage: "));
+    let next: Vec<String> = advice.chain(["Add --help for the options and examples.".into()]).collect();
+    let error = Error::invalid(cause.unwrap_or("A command is missing.".into()), next.join("\n"));
+    report(&error, Output { json });
+    USAGE.into()
+}
+
+/// Something wrong that is shown beside a result.
+pub fn beside(error: &Error) -> Text {
+    let flags = error.fix.as_ref().and_then(flags_for).unwrap_or_default();
+    Text::new(format!("{error} {flags}").trim_end())
+}
+
+fn plain(error: &Error) -> Text {
+    let cause =
+        Text::styled(BAD.bold(), format_args!("error[{}]: ", error.code)).and(Text::new(&error.detail));
+    let next =
+        error.next.lines().enumerate().map(|(n, line)| {
+            Text::styled(BOLD, if n == 0 { "next: " } else { "      " }).and(Text::new(line))
+        });
+    Text::lines([cause].into_iter().chain(next))
+}
+
+/// How the command line applies a fix. The passphrase and the window's confirmation are asked for unprompted.
+fn flags_for(fix: &Fix) -> Option<String> {
+    let own_app = "--client-id ID (and --client-secret if it has one)";
+    let flags = match fix {
+        Fix::AllowPrivate => "--allow-private".into(),
+        Fix::TrustCa => "--ca-file FILE".into(),
+        Fix::EnterToken { redirect_uri } => format!(
+            "--bearer or --api-key; or, for an app with the redirect URI {redirect_uri}, \
+             --authorize-url URL --token-url URL {own_app}"
+        ),
+        Fix::EnterClient { redirect_uri, .. } => {
+            format!("{own_app}, for an app with the redirect URI {redirect_uri}")
+        }
+        Fix::PinIssuer { listed, claimed } => format!("--pin-issuer {} {}", quoted(listed), quoted(claimed)),
+        Fix::PinResource { resource } => format!("--pin-resource {}", quoted(resource)),
+        Fix::AssumePkce => "--assume-pkce".into(),
+        Fix::OmitResource => "--omit-resource".into(),
+        Fix::EditScopes => "--scope SCOPE".into(),
+        Fix::Connect => return Some("To sign in, run `lanyard connect NAME`.".into()),
+        Fix::ReplaceToken => {
+            return Some("To replace it, run `lanyard edit NAME --bearer` (or --api-key).".into());
+        }
+        Fix::EnterPassphrase | Fix::ConfirmInWindow => return None,
+    };
+    Some(format!("With `lanyard add` or `lanyard edit`, use {flags}."))
+}
+
+/// A server chose these words, and the owner will paste them into a shell.
+fn quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_servers_words_in_a_suggested_flag_stay_one_word() {
+        let fix = Fix::PinResource { resource: "https://a.example/';$(id)".into() };
+        assert!(flags_for(&fix).unwrap().ends_with(r"--pin-resource 'https://a.example/'\'';$(id)'."));
+    }
+}
