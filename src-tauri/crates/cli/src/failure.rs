@@ -20,20 +20,15 @@ pub fn report(error: &Error, out: Output) -> ExitCode {
 }
 
 pub fn report_usage(usage: &clap::Error) -> ExitCode {
-    let json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+    let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let json = words.iter().take_while(|word| *word != "--").any(|word| word == "--json");
     let is_bare = usage.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
     if !usage.use_stderr() || (is_bare && !json) {
         // A closed pipe is the reader's choice.
         let _ = usage.print();
         return if is_bare { USAGE.into() } else { ExitCode::SUCCESS };
     }
-    let rendered = usage.render().to_string();
-    let mut parts = rendered.split("\n\n").map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
-    let cause = parts.next().and_then(|first| Some(first.strip_prefix("error: ")?.to_owned()));
-    let advice = parts.filter(|part| part.starts_with("tip: ") || part.starts_with("Usage: "));
-    let next: Vec<String> = advice.chain(["Add --help for the options and examples.".into()]).collect();
-    let error = Error::invalid(cause.unwrap_or("A command is missing.".into()), next.join("\n"));
-    report(&error, Output { json });
+    report(&secret_in_argument(&words).unwrap_or_else(|| reworded(usage)), Output { json });
     USAGE.into()
 }
 
@@ -41,6 +36,39 @@ pub fn report_usage(usage: &clap::Error) -> ExitCode {
 pub fn beside(error: &Error) -> Text {
     let flags = error.fix.as_ref().and_then(flags_for).unwrap_or_default();
     Text::new(format!("{error} {flags}").trim_end())
+}
+
+/// clap's own message would repeat the secret.
+fn secret_in_argument(words: &[String]) -> Option<Error> {
+    let flag = ["--bearer", "--api-key", "--client-secret"].into_iter().find(|flag| {
+        words.iter().any(|word| word.strip_prefix(flag).is_some_and(|rest| rest.starts_with('=')))
+            || words.windows(2).any(|pair| pair[0] == *flag && !pair[1].starts_with('-'))
+    })?;
+    Some(Error::invalid(
+        format!("{flag} takes no value, since other programs can read a command's arguments."),
+        format!("Put {flag} last, and give the secret at the prompt or on standard input."),
+    ))
+}
+
+fn reworded(usage: &clap::Error) -> Error {
+    let rendered = usage.render().to_string();
+    let parts = rendered.split("\n\n").map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
+    let (mut detail, mut next) = (String::from("A command is missing."), vec![]);
+    for part in parts {
+        match part.split_once(": ") {
+            Some(("error", cause)) => detail = sentence(cause),
+            Some(("tip", tip)) => next.push(sentence(tip)),
+            Some(("Usage", _)) => next.push(part),
+            _ => {}
+        }
+    }
+    next.push("Add --help for the options and examples.".into());
+    Error::invalid(detail, next.join("\n"))
+}
+
+fn sentence(clause: &str) -> String {
+    let (first, rest) = clause.trim_end_matches('.').split_at_checked(1).unwrap_or(("", clause));
+    format!("{}{rest}.", first.to_uppercase())
 }
 
 fn plain(error: &Error) -> Text {

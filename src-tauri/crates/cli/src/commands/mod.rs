@@ -11,6 +11,8 @@ mod edit;
 mod inspect;
 mod judge;
 mod log;
+#[cfg(test)]
+mod manual;
 mod policy;
 mod reference;
 mod server_flags;
@@ -31,12 +33,7 @@ use crate::owner::Owner;
 
 /// Sign in to remote MCP servers once, and lend the accounts to your agents
 #[derive(Parser)]
-#[command(name = "lanyard", version, max_term_width = 110, after_help = examples(&[
-    "add linear",
-    "attach linear --agent codex",
-    "policy set linear 'delete_*' deny",
-    "log --follow",
-]))]
+#[command(name = "lanyard", version, max_term_width = 110, after_help = overview())]
 pub struct Cli {
     /// The folder with all of Lanyard's state [default: LANYARD_HOME, else ~/.lanyard]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
@@ -225,9 +222,22 @@ pub async fn run(command: Command, home: Home, out: Output) -> Result<()> {
     }
 }
 
+fn overview() -> String {
+    let variables = [
+        "LANYARD_PASSPHRASE_FILE  A file with the vault's passphrase, for scripts",
+        "BROWSER                  The program that is given a sign-in link",
+        "NO_COLOR                 Switches colour off",
+    ];
+    let first_steps =
+        ["add linear", "attach linear --agent codex", "policy set linear 'delete_*' deny", "log --follow"];
+    format!("{}\n\n{}", help_section("Environment", "", &variables), examples(&first_steps))
+}
+
 fn examples(commands: &[&str]) -> String {
+    help_section("Examples", "lanyard ", commands)
+}
+
+fn help_section(title: &str, prefix: &str, lines: &[&str]) -> String {
     let style = *clap::builder::Styles::default().get_header();
-    commands
-        .iter()
-        .fold(format!("{style}Examples:{style:#}"), |text, command| format!("{text}\n  lanyard {command}"))
+    lines.iter().fold(format!("{style}{title}:{style:#}"), |text, line| format!("{text}\n  {prefix}{line}"))
 }

@@ -51,7 +51,7 @@ impl Man {
 }
 
 /// With the deferred commands' options filled in.
-fn built() -> clap::Command {
+pub fn built() -> clap::Command {
     let mut command = Cli::command().disable_help_subcommand(true);
     command.build();
     command
