@@ -15,9 +15,9 @@ test: lint
 	cd ui && npm test
 	cd tests && npm test
 
-# Rewrites the TypeScript types from the Rust ones.
+# Rewrites what is generated from the Rust source: the TypeScript types and docs/cli.md.
 types:
-	LANYARD_REGENERATE=1 cargo test --locked -p lanyard-model
+	LANYARD_REGENERATE=1 cargo test --locked -p lanyard-model -p lanyard-cli
 
 build: ui/dist
 	cargo build --locked
