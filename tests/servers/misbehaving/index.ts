@@ -25,8 +25,8 @@ export interface Quirks extends Partial<Record<Route, Quirk>> {
   /** The headers of a 401, given the address of the resource metadata. */
   challenge?: (metadataUrl: string, server: Misbehaving) => Answer["headers"];
   tokenSeconds?: number;
-  /** Serves https, as `localhost`. */
-  tls?: { key: string; cert: string };
+  /** Serves https under this host name, though still on loopback. */
+  tls?: { host: string; key: string; cert: string };
 }
 
 export class Misbehaving {
@@ -74,11 +74,12 @@ export class Misbehaving {
   async listen(): Promise<string> {
     const { tls } = this.quirks;
     const handle: RequestListener = (incoming, response) => {
-      void read(incoming, origin).then(async (request) => write(response, await this.#answer(request)));
+      void read(incoming, `${tls ? "https" : "http"}://${incoming.headers.host}`).then(async (request) =>
+        write(response, await this.#answer(request)),
+      );
     };
     const port = await listen(tls ? createTlsServer(tls, handle) : createServer(handle));
-    const origin = tls ? `https://localhost:${port}` : `http://127.0.0.1:${port}`;
-    return origin;
+    return tls ? `https://${tls.host}:${port}` : `http://127.0.0.1:${port}`;
   }
 
   unauthorized(): Answer {
