@@ -2,16 +2,13 @@
 
 use std::process::{Command, Stdio};
 
-use lanyard_model::{Error, Result, ServerUrl};
+use lanyard_model::{Error, Result, is_loopback};
 
 use crate::process;
 
 /// Opens an https link, or an http one on loopback, in the program that `BROWSER` names or else the OS's own.
 pub fn open(link: &str) -> Result<()> {
-    let is_web = |url: &url::Url| {
-        url.scheme() == "https"
-            || (url.scheme() == "http" && link.parse().is_ok_and(|it: ServerUrl| it.is_loopback()))
-    };
+    let is_web = |url: &url::Url| url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url));
     let url = url::Url::parse(link).ok().filter(is_web).ok_or_else(|| {
         Error::invalid("That link is not an https address.", "Lanyard opens no other kind of link.")
     })?;

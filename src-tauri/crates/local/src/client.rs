@@ -96,7 +96,16 @@ impl OwnerClient {
 
     /// Returns once the broker has subscribed, so that no later event is missed.
     pub async fn events(&self) -> Result<Events> {
-        Ok(Events { body: self.open("GET", "/api/events", &()).await?, unread: vec![] })
+        self.subscribe("/api/events").await
+    }
+
+    /// The same for a window, which the broker then has no need to start.
+    pub async fn window_events(&self) -> Result<Events> {
+        self.subscribe("/api/events?window=true").await
+    }
+
+    async fn subscribe(&self, path: &str) -> Result<Events> {
+        Ok(Events { body: self.open("GET", path, &()).await?, unread: vec![] })
     }
 
     /// A body of `()` or `null` is not sent.

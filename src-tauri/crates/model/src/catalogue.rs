@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Error, Timestamp};
+use crate::policy::Asked;
+use crate::{Error, Secret, Timestamp};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,6 +45,16 @@ impl Catalogue {
     pub fn is_read_only(&self, name: &str) -> bool {
         self.accepted.get(name).is_some_and(|tool| tool.read_only)
             && self.pending.get(name).is_none_or(|tool| tool.read_only)
+    }
+
+    pub fn asked<'a>(&self, name: &'a str) -> Asked<'a> {
+        Asked::Tool { name, read_only: self.is_read_only(name) }
+    }
+
+    /// Changes whenever the pending changes do.
+    pub fn review(&self) -> String {
+        let definitions = self.pending.values().map(|tool| tool.definition.get());
+        Secret::new(definitions.chain(self.pending_instructions.as_deref()).collect::<String>()).digest()
     }
 
     /// Accepted, and still on the server.

@@ -13,8 +13,6 @@ use crate::{AgentName, ConnectionId, ConnectionName, RunId, Secret, ServerUrl, T
 pub struct Connection {
     pub id: ConnectionId,
     pub name: ConnectionName,
-    /// Lanyard picked the name from the host, and may still replace it with the server's own.
-    pub name_is_provisional: bool,
     /// The owner's word for this account, such as "work".
     pub label: Option<String>,
     pub preset: Option<String>,

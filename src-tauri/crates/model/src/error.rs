@@ -47,7 +47,9 @@ pub enum Code {
     StorageFailed,
     BrokerUnavailable,
     AddressRefused,
+    /// Nothing was sent.
     Unreachable,
+    TimedOut,
     ServerFailed,
     LimitExceeded,
     DiscoveryFailed,

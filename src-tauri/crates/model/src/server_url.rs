@@ -23,12 +23,7 @@ impl ServerUrl {
     }
 
     pub fn is_loopback(&self) -> bool {
-        match self.0.host() {
-            Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-            None => false,
-        }
+        is_loopback(&self.0)
     }
 
     /// The parts of the path and query that look like keys.
@@ -38,11 +33,31 @@ impl ServerUrl {
         self.0.path().split('/').filter(|segment| looks_like_key(segment)).chain(values)
     }
 
+    /// Those that are surely keys. The others may be ids that a tool's results need, such as a project's.
+    pub fn sure_keys(&self) -> impl Iterator<Item = &str> {
+        let is_plain_value = |part: &str| self.0.query_pairs().any(|(name, value)| value == part && !names_key(&name));
+        self.secret_parts().filter(move |part| !is_plain_value(part))
+    }
+
     /// `text` with this URL's secret parts hidden, for a server's words that may repeat them.
     pub fn hide_in(&self, text: &str) -> String {
         let parts = self.secret_parts().filter(|part| part.len() >= 6);
         parts.fold(text.to_owned(), |text, part| text.replace(part, HIDDEN))
     }
+}
+
+/// Whether a URL names this machine, as written. Other names may resolve to it too.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => is_localhost(name),
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    }
+}
+
+pub fn is_localhost(name: &str) -> bool {
+    name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
 }
 
 /// Any URL, without its user name, password and fragment, and with whatever looks like a key hidden.
@@ -69,9 +84,12 @@ fn looks_like_key(segment: &str) -> bool {
 /// Splits `name=` from a value that is long, or whose name says that it is a key.
 fn secret_value(pair: &str) -> Option<(&str, &str)> {
     let (name, value) = pair.split_at(pair.find('=').map_or(0, |at| at + 1));
-    let lower = name.to_ascii_lowercase();
-    let is_named = ["key", "token", "secret", "auth", "pass", "sig"].iter().any(|word| lower.contains(word));
-    (!value.is_empty() && (is_named || value.len() >= 10)).then_some((name, value))
+    (!value.is_empty() && (names_key(name) || value.len() >= 10)).then_some((name, value))
+}
+
+fn names_key(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["key", "token", "secret", "auth", "pass", "sig"].iter().any(|word| name.contains(word))
 }
 
 impl FromStr for ServerUrl {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::injection::Profile;
-use crate::{Secret, Timestamp, exposed};
+use crate::{Secret, Timestamp, exposed, random_bytes};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,7 +14,7 @@ pub struct Settings {
     pub retention_days: u32,
     pub paused: bool,
     /// Of the loopback callback. Remembered, because issuers match the whole redirect URI.
-    pub callback_port: Option<u16>,
+    pub callback_port: u16,
     /// Of the agents' HTTP listener. Remembered, because entries name it.
     pub http_port: Option<u16>,
     /// Another process took that port, so every HTTP key was voided.
@@ -68,6 +68,18 @@ pub struct JudgeScores {
     pub tested_at: Timestamp,
 }
 
+/// Below the ranges from which systems hand out ports, so that it tends to stay free.
+pub fn random_port() -> u16 {
+    20_000 + u16::from_le_bytes(random_bytes()) % 12_000
+}
+
+impl Settings {
+    /// What the owner registers for an app of their own.
+    pub fn redirect_uri(&self) -> String {
+        format!("http://localhost:{}/callback", self.callback_port)
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -75,7 +87,7 @@ impl Default for Settings {
             profile: Profile::default(),
             retention_days: 30,
             paused: false,
-            callback_port: None,
+            callback_port: random_port(),
             http_port: None,
             http_keys_voided: false,
             client_metadata_url: None,

@@ -1,1 +1,16 @@
 //! The encrypted store, its key and its migrations.
+//!
+//! A vault is a folder of two files: `vault.db`, which is SQLCipher under a random key, and `key.json`, which
+//! says where that key is.
+
+mod activity;
+mod database;
+mod folder;
+mod key_file;
+mod keychain;
+mod open;
+mod records;
+mod writer;
+
+pub use folder::{Folder, Key, inspect, keychain_proof};
+pub use open::Vault;

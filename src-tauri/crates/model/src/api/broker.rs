@@ -128,3 +128,21 @@ pub enum Event {
     /// Worth a notification.
     ToolsChanged { connection: ConnectionId, name: ConnectionName },
 }
+
+/// What `lanyard inspect` reads from a vault.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Inspection {
+    pub vault: String,
+    pub format: u32,
+    pub paused: bool,
+    pub connections: Vec<InspectedConnection>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct InspectedConnection {
+    #[serde(flatten)]
+    pub detail: super::ConnectionDetail,
+    pub catalogue: super::CatalogueView,
+    pub rules: Vec<super::RuleView>,
+    pub attachments: Vec<crate::connection::Attachment>,
+}

@@ -5,6 +5,7 @@ mod broker;
 mod connections;
 mod policies;
 mod tools;
+mod views;
 
 pub use agents::*;
 pub use broker::*;

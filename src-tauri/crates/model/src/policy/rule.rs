@@ -131,9 +131,9 @@ impl Rules {
         let named = self.by_lower_case_name.get(&lower).into_iter().flatten().map(rule).filter(|rule| {
             rule.policy != Policy::Allow || matches!(&rule.subject, Subject::Tool(exact) if exact == name)
         });
-        let globbed = self.globs.iter().filter_map(|(glob, at)| {
-            glob.matches(if rule(at).policy == Policy::Allow { name } else { &lower }).then(|| rule(at))
-        });
+        let spelling = |at| if rule(at).policy == Policy::Allow { name } else { &lower };
+        let globbed =
+            self.globs.iter().filter(|(glob, at)| glob.matches(spelling(at))).map(|(_, at)| rule(at));
         named.chain(globbed).collect()
     }
 }

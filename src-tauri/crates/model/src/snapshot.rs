@@ -1,0 +1,127 @@
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use crate::catalogue::Catalogue;
+use crate::connection::{Attachment, Connection, HttpKey};
+use crate::policy::{Asked, Call, Managed, Rules};
+use crate::settings::Settings;
+use crate::{AgentName, Code, ConnectionId, ConnectionName, Error, Result, Timestamp, excerpt};
+
+/// Records are shared between snapshots, so a copy is cheap and the vault can see which ones changed.
+pub type Table<K, V> = BTreeMap<K, Arc<V>>;
+
+/// Everything in the vault but the activity, at one moment.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub settings: Arc<Settings>,
+    pub connections: Table<ConnectionId, Connection>,
+    pub catalogues: Table<ConnectionId, Catalogue>,
+    pub rules: Table<ConnectionId, Rules>,
+    pub attachments: Table<ConnectionId, Vec<Attachment>>,
+    /// By the digest of the key.
+    pub http_keys: Table<String, HttpKey>,
+}
+
+impl Snapshot {
+    /// By id, or by name in any letter case.
+    pub fn find(&self, name_or_id: &str) -> Result<&Arc<Connection>> {
+        let wanted = name_or_id.trim().to_lowercase();
+        let all = || self.connections.values();
+        all().find(|it| it.name.as_str() == wanted || it.id.as_str() == wanted).ok_or_else(|| {
+            let next = match nearest(&wanted, all().map(|it| it.name.as_str())) {
+                Some(name) => format!("Did you mean \"{name}\"?"),
+                None => "`lanyard list` shows the connections.".into(),
+            };
+            Error::new(Code::NotFound, format!("No connection is called \"{}\".", excerpt(name_or_id)), next)
+        })
+    }
+
+    pub fn connection(&self, id: &ConnectionId) -> Result<&Arc<Connection>> {
+        self.connections.get(id).ok_or_else(removed)
+    }
+
+    pub fn connection_mut(&mut self, id: &ConnectionId) -> Result<&mut Connection> {
+        self.connections.get_mut(id).map(Arc::make_mut).ok_or_else(removed)
+    }
+
+    pub fn is_free(&self, name: &ConnectionName) -> bool {
+        self.connections.values().all(|connection| connection.name != *name)
+    }
+
+    pub fn catalogue(&self, id: &ConnectionId) -> &Catalogue {
+        static EMPTY: LazyLock<Catalogue> = LazyLock::new(Catalogue::default);
+        self.catalogues.get(id).map_or_else(|| &*EMPTY, Arc::as_ref)
+    }
+
+    pub fn catalogue_mut(&mut self, id: &ConnectionId) -> Result<&mut Catalogue> {
+        self.connection(id)?;
+        Ok(Arc::make_mut(self.catalogues.entry(id.clone()).or_default()))
+    }
+
+    pub fn rules(&self, id: &ConnectionId) -> &Rules {
+        static EMPTY: LazyLock<Rules> = LazyLock::new(Rules::default);
+        self.rules.get(id).map_or_else(|| &*EMPTY, Arc::as_ref)
+    }
+
+    pub fn attachments(&self, id: &ConnectionId) -> &[Attachment] {
+        self.attachments.get(id).map_or(&[], |attachments| attachments.as_slice())
+    }
+
+    pub fn attachment(&self, id: &ConnectionId, agent: &AgentName) -> Result<&Attachment> {
+        self.attachments(id).iter().find(|attachment| attachment.agent == *agent).ok_or_else(|| {
+            let Some(Connection { name, .. }) = self.connections.get(id).map(Arc::as_ref) else {
+                return removed();
+            };
+            let next = format!(
+                "The owner can attach it in Lanyard, or with `lanyard attach {name} --agent {agent}`."
+            );
+            Error::new(Code::NotAttached, format!("\"{name}\" is not attached to {agent}."), next)
+        })
+    }
+
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        Arc::make_mut(&mut self.settings)
+    }
+
+    /// Takes a connection out, with all that is bound to it.
+    pub fn remove(&mut self, id: &ConnectionId) {
+        self.connections.remove(id);
+        self.catalogues.remove(id);
+        self.rules.remove(id);
+        self.attachments.remove(id);
+        self.http_keys.retain(|_, key| key.connection != *id);
+    }
+
+    /// A call as this snapshot sees it, with no run and no arguments yet.
+    pub fn call<'a>(
+        &self,
+        connection: &Connection,
+        agent: Option<&'a AgentName>,
+        asked: Asked<'a>,
+        managed: &Managed,
+        now: Timestamp,
+    ) -> Call<'a> {
+        let attachment = self.attachments(&connection.id).iter().find(|it| Some(&it.agent) == agent);
+        Call {
+            asked,
+            agent,
+            run: None,
+            start: attachment.map(|attachment| attachment.start).unwrap_or_default(),
+            arguments: None,
+            floor: managed.floor(connection.url.expose().host_str().unwrap_or_default(), asked),
+            paused: false,
+            now,
+        }
+    }
+}
+
+/// The name that `wanted` is most likely a slip for.
+pub fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let wanted: String = wanted.to_lowercase().chars().take(200).collect();
+    let scored = names.map(|name| (strsim::jaro_winkler(&wanted, &name.to_lowercase()), name));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+fn removed() -> Error {
+    Error::new(Code::NotFound, "The connection has been removed.", "The owner can add it again in Lanyard.")
+}

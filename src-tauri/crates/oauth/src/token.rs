@@ -1,0 +1,231 @@
+//! The token endpoint: exchanging a code, and refreshing.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::HeaderValue;
+use http::header::AUTHORIZATION;
+use lanyard_model::sign_in::{AuthMethod, Client, Consent, Grant, Terms};
+use lanyard_model::{Code, Error, Result, Secret, StepKind, StepOutcome, Timestamp, excerpt};
+use lanyard_net::{Fetched, Fetcher, Request};
+use serde_json::{Map, Value};
+use url::form_urlencoded;
+
+use crate::challenge::split_scopes;
+use crate::document::{endpoint, seconds, text, texts};
+use crate::{consent, providers};
+
+/// The codes by which issuers say that a grant, or its client, is dead.
+const DEAD: [&str; 9] = [
+    "invalid_grant",
+    "invalid_client",
+    "unauthorized_client",
+    "bad_refresh_token",
+    "invalid_refresh_token",
+    "refresh_token_not_found",
+    "refresh_token_already_used",
+    "token_revoked",
+    "token_expired",
+];
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub error: Error,
+    /// The issuer's own words, or the status.
+    pub said: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    /// The grant is dead.
+    Refused,
+    /// A refusal in words that are not known. It may pass.
+    Unrecognised,
+    /// No network, a 429, a 5xx or a web page. It says nothing about the grant.
+    Outage,
+    /// The request went out and no answer came, so the issuer may have rotated the token.
+    Uncertain,
+}
+
+/// `now` is read before the request, so a token never seems to last longer than it does.
+pub async fn exchange(
+    fetcher: &impl Fetcher,
+    consent: &Consent,
+    code: &Secret,
+    now: Timestamp,
+) -> Result<Grant, Failure> {
+    let terms = &consent.terms;
+    let params = vec![
+        ("grant_type", "authorization_code"),
+        ("code", code.expose()),
+        ("code_verifier", consent.verifier.expose()),
+        ("redirect_uri", &terms.client.redirect_uri),
+    ];
+    let reply = ask(fetcher, terms, "authorization code", code, params).await?;
+    Ok(grant(&reply, terms, None, &terms.scopes, now))
+}
+
+pub async fn refresh(
+    fetcher: &impl Fetcher,
+    old: &Grant,
+    token: &Secret,
+    now: Timestamp,
+) -> Result<Grant, Failure> {
+    let scopes = old.terms.scopes.join(" ");
+    let mut params = vec![("grant_type", "refresh_token"), ("refresh_token", token.expose())];
+    // Without `resource`, the scopes are what decides the audience.
+    if !scopes.is_empty() && (providers::is_entra(&old.terms.issuer) || old.terms.resource.is_none()) {
+        params.push(("scope", &scopes));
+    }
+    let reply = ask(fetcher, &old.terms, "refresh token", token, params).await?;
+    Ok(grant(&reply, &old.terms, Some(token), &old.scopes, now))
+}
+
+/// A form, with the client authenticated by exactly one method.
+pub(crate) fn form<'a>(
+    url: &str,
+    client: &'a Client,
+    mut params: Vec<(&'a str, &'a str)>,
+) -> Result<Request> {
+    let secret = client.secret.as_ref().map_or("", Secret::expose);
+    match client.auth_method {
+        AuthMethod::None => params.push(("client_id", &client.id)),
+        AuthMethod::ClientSecretPost => {
+            params.extend([("client_id", client.id.as_str()), ("client_secret", secret)])
+        }
+        AuthMethod::ClientSecretBasic => {}
+    }
+    let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(params).finish();
+    let mut request = Request::post(endpoint(url)?, "application/x-www-form-urlencoded", body);
+    if client.auth_method == AuthMethod::ClientSecretBasic {
+        // RFC 6749, section 2.3.1: each part is form-encoded first. A `~` is left alone, as not all decode it.
+        let encoded = |text: &str| {
+            form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace("%7E", "~")
+        };
+        let pair = BASE64_STANDARD.encode(format!("{}:{}", encoded(&client.id), encoded(secret)));
+        let mut value = HeaderValue::try_from(format!("Basic {pair}")).expect("base64 fits in a header");
+        value.set_sensitive(true);
+        request.headers.insert(AUTHORIZATION, value);
+    }
+    Ok(request)
+}
+
+/// JSON or a form, whichever it is.
+pub(crate) fn fields(reply: &Fetched) -> Map<String, Value> {
+    let as_form =
+        || form_urlencoded::parse(reply.body.trim_ascii()).map(|(name, value)| (name.into(), value.into()));
+    reply.json().unwrap_or_else(|| if reply.is_html() { Map::new() } else { as_form().collect() })
+}
+
+/// The error's code and description, without the secrets that an issuer may repeat in them.
+pub(crate) fn error_in(
+    fields: &Map<String, Value>,
+    client: &Client,
+    sent: &Secret,
+) -> (Option<String>, Option<String>) {
+    let nested = fields.get("error").and_then(Value::as_object);
+    let first = |keys: &[&str]| {
+        let found = [Some(fields), nested]
+            .into_iter()
+            .flatten()
+            .find_map(|it| keys.iter().find_map(|key| text(it, key)))?;
+        Some(
+            client
+                .secret
+                .iter()
+                .chain([sent])
+                .fold(found.to_owned(), |text, it| text.replace(it.expose(), "***")),
+        )
+    };
+    (first(&["error", "error_code", "code"]), first(&["error_description", "message", "msg"]))
+}
+
+/// The fields of a reply that has a usable access token.
+async fn ask<'a>(
+    fetcher: &impl Fetcher,
+    terms: &'a Terms,
+    credential: &'static str,
+    sent: &Secret,
+    mut params: Vec<(&'a str, &'a str)>,
+) -> Result<Map<String, Value>, Failure> {
+    params.extend(terms.resource.as_deref().map(|resource| ("resource", resource)));
+    let fetching = async {
+        fetcher
+            .fetch(StepKind::Token, Some(credential), form(&terms.endpoints.token, &terms.client, params)?)
+            .await
+    };
+    let answer = match fetching.await {
+        Ok(reply) => read(&reply, &terms.client, sent),
+        Err(error) => {
+            let was_sent = matches!(error.code, Code::ServerFailed | Code::TimedOut);
+            let kind = if was_sent { FailureKind::Uncertain } else { FailureKind::Outage };
+            Err(Failure { kind, said: error.detail.clone(), error })
+        }
+    };
+    match &answer {
+        Ok(_) => fetcher.note(StepKind::Token, StepOutcome::Ok, "a token".into()),
+        Err(failure) => fetcher.note(StepKind::Token, StepOutcome::Failed, failure.said.clone()),
+    }
+    answer
+}
+
+fn read(reply: &Fetched, client: &Client, sent: &Secret) -> Result<Map<String, Value>, Failure> {
+    let mut fields = fields(reply);
+    // Slack nests a person's token.
+    if text(&fields, "access_token").is_none()
+        && let Some(Value::Object(nested)) = fields.remove("authed_user")
+    {
+        fields.extend(nested);
+    }
+    if reply.status.is_success()
+        && text(&fields, "error").is_none()
+        && text(&fields, "access_token").is_some()
+    {
+        let Some(kind) =
+            text(&fields, "token_type").filter(|it| ["dpop", "mac", "pop"].contains(&&*it.to_lowercase()))
+        else {
+            return Ok(fields);
+        };
+        let said = format!("it issues {} tokens, which are bound to a key", excerpt(kind));
+        let next = "Lanyard uses bearer tokens only. Ask the server's operator for those.";
+        let error = Error::new(Code::SignInFailed, format!("The issuer cannot be used: {said}."), next);
+        return Err(Failure { kind: FailureKind::Refused, error, said });
+    }
+    let (code, description) = error_in(&fields, client, sent);
+    let is_passing =
+        matches!(code.as_deref(), Some("temporarily_unavailable" | "server_error" | "slow_down"));
+    let is_answer = code.is_some() || reply.status.is_client_error();
+    if reply.is_outage() || reply.is_html() || is_passing || !is_answer {
+        let said = code.map_or_else(
+            || format!("{} with no token", reply.status),
+            |code| format!("{}, {}", reply.status, excerpt(&code)),
+        );
+        let detail = format!("The issuer's token endpoint is unavailable ({said}).");
+        return Err(Failure {
+            kind: FailureKind::Outage,
+            error: Error::new(Code::ServerFailed, detail, "Try again later."),
+            said,
+        });
+    }
+    let code = code.unwrap_or_else(|| reply.status.to_string());
+    let kind = if DEAD.contains(&code.as_str()) { FailureKind::Refused } else { FailureKind::Unrecognised };
+    Err(Failure { kind, error: consent::refusal(&code, description.as_deref()), said: excerpt(&code) })
+}
+
+/// What a reply leaves out stays as it was, and no odd field costs the tokens.
+fn grant(
+    reply: &Map<String, Value>,
+    terms: &Terms,
+    refresh_token: Option<&Secret>,
+    scopes: &[String],
+    now: Timestamp,
+) -> Grant {
+    let granted = split_scopes(&texts(reply, "scope").join(" "));
+    Grant {
+        terms: terms.clone(),
+        access_token: Secret::new(text(reply, "access_token").unwrap_or_default()),
+        refresh_token: text(reply, "refresh_token").map(Secret::new).or_else(|| refresh_token.cloned()),
+        scopes: if granted.is_empty() { scopes.into() } else { granted },
+        obtained_at: now,
+        expires_at: seconds(reply.get("expires_in")).map(|life| now.after(life)),
+    }
+}
