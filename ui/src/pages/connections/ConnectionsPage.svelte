@@ -1,0 +1,48 @@
+<script lang="ts">
+  import Plus from "@lucide/svelte/icons/plus";
+  import type { BrokerStatus } from "$lib/api/types";
+  import Button from "$lib/components/Button.svelte";
+  import Loaded from "$lib/components/Loaded.svelte";
+  import Page from "$lib/components/Page.svelte";
+  import Search from "$lib/components/Search.svelte";
+  import { useBroker } from "$lib/state/broker.svelte";
+  import { router } from "$lib/state/route.svelte";
+  import { contains } from "$lib/text";
+  import AddConnection from "./AddConnection.svelte";
+  import ConnectionRow from "./ConnectionRow.svelte";
+  import RecoveryOffer from "./RecoveryOffer.svelte";
+
+  let { status }: { status: BrokerStatus } = $props();
+
+  /** With more connections than this, the page has a search field. */
+  const FEW = 8;
+  const { connections } = useBroker();
+  const route = $derived(router.route);
+  let search = $state("");
+</script>
+
+{#if route.page === "add" || connections.value?.length === 0}
+  <!-- A link to add a server starts the form afresh. -->
+  {#key route.page === "add" ? route.url : undefined}
+    <AddConnection url={route.page === "add" ? route.url : undefined} />
+  {/key}
+{:else}
+  <Page title="Connections" detail="Your accounts on MCP servers. Agents use them and never hold a token.">
+    {#snippet actions()}
+      <Button kind="primary" icon={Plus} onclick={() => router.go({ page: "add" })}>Add connection</Button>
+    {/snippet}
+    <Loaded live={connections}>
+      {#snippet children(all)}
+        {#if all.length > FEW}<div><Search label="Search connections" bind:value={search} /></div>{/if}
+        <ul class="card list">
+          {#each all.filter( (it) => contains(`${it.name} ${it.label ?? ""} ${it.host}`, search) ) as it (it.id)}
+            <ConnectionRow connection={it} />
+          {:else}
+            <li class="muted">No connection matches.</li>
+          {/each}
+        </ul>
+        {#if !status.has_passphrase}<RecoveryOffer />{/if}
+      {/snippet}
+    </Loaded>
+  </Page>
+{/if}

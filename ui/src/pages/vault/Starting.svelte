@@ -1,0 +1,5 @@
+<script lang="ts">
+  import Door from "./Door.svelte";
+</script>
+
+<Door title="Lanyard" detail="Starting…" />
