@@ -12,8 +12,8 @@ const INTERRUPTED: u8 = 130;
 
 pub fn report(error: &Error, out: Output) -> ExitCode {
     let mut error = error.clone();
-    if let Some(flags) = error.fix.as_ref().and_then(flags_for) {
-        error.next = format!("{} {flags}", error.next);
+    if let Some(advice) = advice(&error) {
+        error.next += &format!("\n{advice}");
     }
     note(if out.json { Text::json_line(&error) } else { plain(&error) });
     if error.code == Code::Cancelled { INTERRUPTED.into() } else { ExitCode::FAILURE }
@@ -34,8 +34,7 @@ pub fn report_usage(usage: &clap::Error) -> ExitCode {
 
 /// Something wrong that is shown beside a result.
 pub fn beside(error: &Error) -> Text {
-    let flags = error.fix.as_ref().and_then(flags_for).unwrap_or_default();
-    Text::new(format!("{error} {flags}").trim_end())
+    Text::new(format!("{error} {}", advice(error).unwrap_or_default()).trim_end())
 }
 
 /// clap's own message would repeat the secret.
@@ -81,31 +80,31 @@ fn plain(error: &Error) -> Text {
     Text::lines([cause].into_iter().chain(next))
 }
 
-/// How the command line applies a fix. The passphrase and the window's confirmation are asked for unprompted.
-fn flags_for(fix: &Fix) -> Option<String> {
-    let own_app = "--client-id ID (and --client-secret if it has one)";
-    let flags = match fix {
+/// How the command line applies the error's fix, unless the error says so itself. The passphrase and the
+/// window's confirmation are asked for unprompted.
+fn advice(error: &Error) -> Option<String> {
+    let own_app = "--client-id ID, and --client-secret if the app has one";
+    let flags = match error.fix.as_ref()? {
         Fix::AllowPrivate => "--allow-private".into(),
         Fix::TrustCa => "--ca-file FILE".into(),
         Fix::EnterToken { redirect_uri } => format!(
-            "--bearer or --api-key; or, for an app with the redirect URI {redirect_uri}, \
+            "--bearer or --api-key. For an app with the redirect URI {redirect_uri}, use \
              --authorize-url URL --token-url URL {own_app}"
         ),
-        Fix::EnterClient { redirect_uri, .. } => {
-            format!("{own_app}, for an app with the redirect URI {redirect_uri}")
-        }
+        Fix::EnterClient { .. } => own_app.into(),
         Fix::PinIssuer { listed, claimed } => format!("--pin-issuer {} {}", quoted(listed), quoted(claimed)),
         Fix::PinResource { resource } => format!("--pin-resource {}", quoted(resource)),
         Fix::AssumePkce => "--assume-pkce".into(),
         Fix::OmitResource => "--omit-resource".into(),
         Fix::EditScopes => "--scope SCOPE".into(),
-        Fix::Connect => return Some("To sign in, run `lanyard connect NAME`.".into()),
-        Fix::ReplaceToken => {
-            return Some("To replace it, run `lanyard edit NAME --bearer` (or --api-key).".into());
+        Fix::ReplaceToken => "--bearer or --api-key".into(),
+        Fix::Connect if !error.next.contains("lanyard connect") => {
+            return Some("Run `lanyard connect` with the connection's name.".into());
         }
-        Fix::EnterPassphrase | Fix::ConfirmInWindow => return None,
+        Fix::Connect | Fix::EnterPassphrase | Fix::ConfirmInWindow => return None,
     };
-    Some(format!("With `lanyard add` or `lanyard edit`, use {flags}."))
+    let is_said = flags.split(' ').next().is_some_and(|flag| error.next.contains(flag));
+    (!is_said).then(|| format!("With `lanyard add` or `lanyard edit`, use {flags}."))
 }
 
 /// A server chose these words, and the owner will paste them into a shell.
@@ -120,6 +119,7 @@ mod tests {
     #[test]
     fn a_servers_words_in_a_suggested_flag_stay_one_word() {
         let fix = Fix::PinResource { resource: "https://a.example/';$(id)".into() };
-        assert!(flags_for(&fix).unwrap().ends_with(r"--pin-resource 'https://a.example/'\'';$(id)'."));
+        let error = Error::invalid("", "").with_fix(fix);
+        assert!(advice(&error).unwrap().ends_with(r"--pin-resource 'https://a.example/'\'';$(id)'."));
     }
 }

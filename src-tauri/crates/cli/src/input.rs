@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::time::Duration;
 
-use lanyard_model::{Code, Error, Result, Secret, excerpt};
+use lanyard_model::{Code, Error, Result, Secret, excerpt, nearest};
 use serde::de::DeserializeOwned;
 
 use crate::output::{Text, note};
@@ -122,9 +122,7 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
 
 /// "Did you mean …?", for a near miss.
 pub fn suggestion<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
-    let scored = known.map(|name| (strsim::jaro(&typed.to_lowercase(), &name.to_lowercase()), name));
-    let nearest = scored.filter(|(likeness, _)| *likeness > 0.7).max_by(|a, b| a.0.total_cmp(&b.0));
-    nearest.map(|(_, name)| format!("Did you mean {}?", excerpt(name)))
+    nearest(typed, known).map(|name| format!("Did you mean \"{}\"?", excerpt(name)))
 }
 
 /// Spaces are part of a passphrase, as they are at the prompt. Empty lines around it are not.

@@ -128,14 +128,13 @@ pub async fn client_metadata(owner: &Owner, url: &str) -> Result<()> {
     owner.out.show(&document, Text::json)
 }
 
-/// OAuth flags change a preset's choices, and keep the rest of them.
 async fn request(owner: &Owner, server: String, flags: ServerFlags) -> Result<AddConnection> {
     let preset = preset(owner, &server).await?;
     if let Some(preset) = preset.as_ref().filter(|it| !it.steps.is_empty() && flags == ServerFlags::default())
     {
         note(instructions(preset));
     }
-    let request = flags.read(preset.map_or_else(OAuthChoices::default, |it| it.oauth))?;
+    let request = flags.read(OAuthChoices::default())?;
     Ok(AddConnection { mcp_url: server, ..request })
 }
 

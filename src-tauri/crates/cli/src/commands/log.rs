@@ -81,32 +81,18 @@ const HEADING: [&str; 9] =
 
 impl Log {
     pub async fn run(self, owner: &Owner) -> Result<()> {
-        let Self {
-            agent,
-            connection,
-            run,
-            decision,
-            outcome,
-            search,
-            calls_only,
-            since,
-            before,
-            after,
-            limit,
-            ..
-        } = self;
         let filter = ActivityFilter {
-            agent,
-            connection,
-            run,
-            decision,
-            outcome,
-            search,
-            calls_only,
-            since,
-            before,
-            after,
-            limit,
+            agent: self.agent,
+            connection: self.connection,
+            run: self.run,
+            decision: self.decision,
+            outcome: self.outcome,
+            search: self.search,
+            calls_only: self.calls_only,
+            since: self.since,
+            before: self.before,
+            after: self.after,
+            limit: self.limit,
         };
         match self.export {
             Some(Format::Jsonl) => return export(owner, &query("/api/activity/jsonl", &filter)).await,
@@ -115,13 +101,13 @@ impl Log {
             None if self.hours => return hours(owner, &filter).await,
             None => {}
         }
-        let limit = limit.unwrap_or(100);
+        let limit = self.limit.unwrap_or(100);
         let rows = read(owner, filter, limit).await?;
         owner.out.show(&rows, |rows| table(rows.iter().rev()))?;
         match rows.last() {
             _ if owner.out.json => {}
             None => note(Text::new("There is no such activity.")),
-            Some(oldest) if rows.len() == limit as usize && after.is_none() => {
+            Some(oldest) if rows.len() == limit as usize && self.after.is_none() => {
                 note(Text::styled(DIM, format_args!("For older activity, add --before {}.", oldest.id)));
             }
             Some(_) => {}

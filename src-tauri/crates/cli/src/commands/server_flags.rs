@@ -141,8 +141,8 @@ impl ServerFlags {
         let oauth = self.oauth.over(oauth)?;
         let ca_pem = self.ca_file.as_deref().map(input::file).transpose()?;
         let (sign_in, token) = match self.sign_in {
-            _ if self.bearer => (Some(SignInKind::Bearer), Some(input::secret("Bearer token")?.tidied())),
-            _ if self.api_key => (Some(SignInKind::ApiKey), Some(input::secret("API key")?.tidied())),
+            _ if self.bearer => (Some(SignInKind::Bearer), Some(input::secret("Bearer token")?)),
+            _ if self.api_key => (Some(SignInKind::ApiKey), Some(input::secret("API key")?)),
             Some(Way::None) => (Some(SignInKind::None), None),
             Some(Way::Oauth) => (Some(SignInKind::OAuth), None),
             None => (None, None),
@@ -169,7 +169,7 @@ impl ServerFlags {
             api_key_header: self.api_key_header,
             headers,
             client_id: self.client_id,
-            client_secret: client_secret.map(|secret| Secret::new(secret.expose().trim())),
+            client_secret,
             oauth,
             ..AddConnection::default()
         })
