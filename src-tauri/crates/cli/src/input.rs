@@ -88,7 +88,11 @@ pub fn json<T: DeserializeOwned>(what: &str, argument: &str) -> Result<T> {
         None => argument.into(),
     };
     serde_json::from_str(without_mark(&text)).map_err(|cause| {
-        let next = "Correct the JSON. Where a shell takes its quotes away, save it in a file and give @FILE.";
+        let next = if cause.is_data() {
+            "Correct that value. Add --help for the shape and examples."
+        } else {
+            "Correct the JSON. Where a shell takes its quotes away, save it in a file and give @FILE."
+        };
         Error::invalid(format!("Could not read {what}: {cause}."), next)
     })
 }
@@ -131,7 +135,7 @@ fn passphrase_in(text: &str) -> Option<Secret> {
     lines.next().filter(|_| lines.next().is_none()).map(Secret::new)
 }
 
-fn without_mark(text: &str) -> &str {
+pub fn without_mark(text: &str) -> &str {
     text.trim_start_matches('\u{FEFF}')
 }
 

@@ -115,8 +115,12 @@ impl Owner {
         if client.proof.is_some() {
             return Ok(());
         }
-        let proof = if client.status().await?.has_passphrase {
+        let status = client.status().await?;
+        let proof = if status.has_passphrase {
             Proof::Passphrase(passphrase(refusal, self.takes_piped_passphrase)?)
+        } else if !status.uses_keychain {
+            // The key is lost, so no proof would help.
+            return Err(status.locked_because.unwrap_or_else(|| refusal.clone()));
         } else {
             note(Text::new("This vault has no passphrase, so confirm this in Lanyard's window."));
             Proof::Window

@@ -66,7 +66,7 @@ impl Add {
             note(Text::new(format_args!("To sign in, run `lanyard connect {}`.", view.name)));
             return owner.out.show(&added, connections::detail);
         }
-        let signed_in = SignIn::new(view.id.to_string(), self.no_browser).run(owner).await;
+        let signed_in = SignIn::after_adding(view.id.to_string(), self.no_browser).run(owner).await;
         signed_in.inspect_err(|_| {
             note(Text::new(format_args!(
                 "{0} is saved. To try again, run `lanyard connect {0}`.",

@@ -188,7 +188,7 @@ async fn export(owner: &Owner, route: &str) -> Result<()> {
             None => print_bytes(&chunk)?,
         }
     }
-    print(&Text::block(&String::from_utf8_lossy(&for_terminal.unwrap_or_default())))
+    print(&Text::block(input::without_mark(&String::from_utf8_lossy(&for_terminal.unwrap_or_default()))))
 }
 
 async fn hours(owner: &Owner, filter: &ActivityFilter) -> Result<()> {

@@ -190,7 +190,7 @@ async fn rules(owner: &Owner, name: &str) -> Result<Vec<RuleView>> {
 async fn change(owner: &Owner, name: &str, changes: ChangeRules) -> Result<()> {
     let changed: RulesChanged = owner.post(&connection(name, "/rules"), &changes).await?;
     let line = |verb: &str, rule: &Rule| {
-        let until = rule.expires_at.map(|at| format!(", until {}", time(at))).unwrap_or_default();
+        let until = rule.expires_at.map(|at| format!(" (until {})", time(at))).unwrap_or_default();
         Text::new(format_args!("{verb}: {rule}{until}"))
     };
     let unset = changes.unset.iter().map(|rule| line("Unset", rule));

@@ -1,7 +1,7 @@
 //! The flags that say how to reach a server and sign in, shared by `add`, `test` and `edit`.
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
 use clap::{Arg, Args, ValueEnum};
@@ -139,7 +139,7 @@ impl ServerFlags {
     /// OAuth flags change.
     pub fn read(self, oauth: OAuthChoices) -> Result<AddConnection> {
         let oauth = self.oauth.over(oauth)?;
-        let ca_pem = self.ca_file.as_deref().map(input::file).transpose()?;
+        let ca_pem = self.ca_file.as_deref().map(certificates).transpose()?;
         let (sign_in, token) = match self.sign_in {
             _ if self.bearer => (Some(SignInKind::Bearer), Some(input::secret("Bearer token")?)),
             _ if self.api_key => (Some(SignInKind::ApiKey), Some(input::secret("API key")?)),
@@ -223,6 +223,16 @@ impl OAuthFlags {
             omit_resource: self.omit_resource.unwrap_or(old.omit_resource),
         })
     }
+}
+
+/// To the owner API, an empty text means to stop trusting.
+fn certificates(path: &Path) -> Result<String> {
+    Some(input::file(path)?).filter(|pem| !pem.trim().is_empty()).ok_or_else(|| {
+        Error::invalid(
+            format!("{} is empty.", path.display()),
+            "Name a PEM file with the authority's certificate.",
+        )
+    })
 }
 
 /// No error repeats the text, which may be a secret.

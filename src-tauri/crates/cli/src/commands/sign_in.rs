@@ -27,11 +27,13 @@ pub struct SignIn {
     /// Give up the sign-in that is waiting
     #[arg(long, conflicts_with_all = ["no_browser", "next_callback"])]
     cancel: bool,
+    #[arg(skip)]
+    is_just_added: bool,
 }
 
 impl SignIn {
-    pub fn new(name: String, no_browser: bool) -> Self {
-        Self { name, no_browser, next_callback: false, cancel: false }
+    pub fn after_adding(name: String, no_browser: bool) -> Self {
+        Self { name, no_browser, next_callback: false, cancel: false, is_just_added: true }
     }
 
     pub async fn run(self, owner: &Owner) -> Result<()> {
@@ -43,7 +45,9 @@ impl SignIn {
         }
         let mut events = owner.events().await?;
         let mut job = Job::start(owner).await?;
-        let request = Connect { deep_link: false, next_callback: self.next_callback, job: Some(job.id()) };
+        // Connecting discovers again, and the same steps twice are worth showing only if they fail.
+        let announced = (!self.is_just_added).then(|| job.id());
+        let request = Connect { deep_link: false, next_callback: self.next_callback, job: announced };
         let link: Option<SignInLink> = job.show_steps(owner.post(&route, &request), |_| &[]).await?;
         if let Some(link) = link {
             tokio::select! {
