@@ -50,6 +50,11 @@ impl Home {
         self.run_dir().join("locked")
     }
 
+    /// The agents' HTTP port while any entry has it, so that a locked broker can still say that it is locked.
+    pub fn http_port_file(&self) -> PathBuf {
+        self.run_dir().join("http.port")
+    }
+
     /// Held by whoever is starting a broker.
     pub(crate) fn start_lock(&self) -> PathBuf {
         self.run_dir().join("start.lock")

@@ -11,6 +11,7 @@ mod upstream;
 mod wire;
 
 pub use exchange::{Reply, Sink};
+pub use lanyard_net::within;
 pub use message::{IdKey, Kind, Message};
 pub use object::{Object, quoted};
 pub use strict::Malformed;

@@ -127,6 +127,14 @@ impl Message {
         (self.kind == Kind::Error).then(|| self.body().get("code")?.parse().ok())?
     }
 
+    /// Whether this is a tool's result with `isError` set. A large result is searched, and parsed only on a hit.
+    pub fn is_tool_error(&self) -> bool {
+        let is_set = |at: usize| self.text[at + 9..].trim_start_matches([':', ' ', '\t']).starts_with("true");
+        self.kind == Kind::Result
+            && memchr::memmem::find_iter(self.text.as_bytes(), b"\"isError\"").any(is_set)
+            && self.body().get("isError") == Some("true")
+    }
+
     /// The same message with other `params`, or another `result` or `error`.
     #[must_use]
     pub fn with_body(&self, body: &Object<'_>) -> Self {

@@ -1,9 +1,12 @@
 //! The record of what went out, for whom, with which credential, under which rule.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{AgentName, ConnectionId, ConnectionName, RunId, Timestamp};
+use crate::connection::Connection;
+use crate::{AgentName, Code, ConnectionId, ConnectionName, Error, RunId, Timestamp};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Activity {
@@ -70,6 +73,34 @@ pub enum Outcome {
     /// Sent, and still running or cut off by a broker that was killed.
     #[default]
     Unknown,
+}
+
+impl Activity {
+    /// The start of a record of something that happens now on this connection.
+    pub fn on(connection: &Connection, method: &str, now: Timestamp) -> Self {
+        Self {
+            at: now,
+            connection_id: Some(connection.id.clone()),
+            connection: Some(connection.name.clone()),
+            host: connection.url.host().into(),
+            method: method.into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn micros(time: Duration) -> u64 {
+        u64::try_from(time.as_micros()).unwrap_or(u64::MAX)
+    }
+}
+
+impl Outcome {
+    pub fn of_failure(failure: &Error) -> Self {
+        if failure.code == Code::AddressRefused { Self::NotSent } else { Self::Failed }
+    }
+
+    pub fn of_status(http_status: u16) -> Self {
+        if http_status < 400 { Self::Ok } else { Self::Error }
+    }
 }
 
 /// The query of `GET /api/activity`. Rows come newest first.

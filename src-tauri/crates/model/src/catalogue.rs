@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::policy::Asked;
+use crate::policy::{Asked, Subject};
 use crate::{Error, Secret, Timestamp};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -49,6 +49,14 @@ impl Catalogue {
 
     pub fn asked<'a>(&self, name: &'a str) -> Asked<'a> {
         Asked::Tool { name, read_only: self.is_read_only(name) }
+    }
+
+    pub fn asked_about<'a>(&self, subject: &'a Subject) -> Asked<'a> {
+        match subject {
+            Subject::Tool(name) => self.asked(name),
+            Subject::Resources => Asked::Resources,
+            Subject::Prompts => Asked::Prompts,
+        }
     }
 
     /// Changes whenever the pending changes do.

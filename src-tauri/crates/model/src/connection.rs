@@ -123,6 +123,11 @@ impl Connection {
         }
     }
 
+    /// The owner has let it reach further, or trust more, than a public server needs.
+    pub fn is_private(&self) -> bool {
+        self.allow_private || self.ca_pem.is_some()
+    }
+
     pub fn transport(&self) -> Option<Transport> {
         self.transport_override.or(self.transport)
     }
@@ -137,6 +142,16 @@ impl Connection {
 
     pub fn grant(&self) -> Option<&Grant> {
         self.oauth()?.grant.as_ref()
+    }
+}
+
+impl std::fmt::Display for Transport {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Stateless => "Streamable HTTP (2026-07-28)",
+            Self::Handshake => "Streamable HTTP (handshake)",
+            Self::Sse => "HTTP+SSE",
+        })
     }
 }
 

@@ -1,4 +1,5 @@
-//! The first line that a bridge sends on the agent socket. JSON-RPC lines follow in both directions.
+//! The first line that a bridge sends on the agent socket. The broker answers with one line, a
+//! `Result` as JSON, and JSON-RPC lines follow in both directions.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,6 +7,9 @@ use crate::{AgentName, RunId};
 
 /// The form of [`Hello`] and of what follows it.
 pub const BRIDGE_PROTOCOL: u32 = 1;
+
+/// The bridge's last line, when its input has closed and it waits only for open answers.
+pub const GOODBYE: &str = "\"goodbye\"";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {

@@ -26,7 +26,7 @@ pub use secret::{Secret, exposed, random_bytes, random_hex};
 pub use server_url::{ServerUrl, is_localhost, is_loopback, shown_url};
 pub use snapshot::{Snapshot, Table, nearest};
 pub use step::{Step, StepKind, StepOutcome};
-pub use text::{excerpt, inert};
+pub use text::{excerpt, inert, unless_empty};
 pub use time::Timestamp;
 
 /// The version that clients and the broker compare.

@@ -35,7 +35,8 @@ impl ServerUrl {
 
     /// Those that are surely keys. The others may be ids that a tool's results need, such as a project's.
     pub fn sure_keys(&self) -> impl Iterator<Item = &str> {
-        let is_plain_value = |part: &str| self.0.query_pairs().any(|(name, value)| value == part && !names_key(&name));
+        let is_plain_value =
+            |part: &str| self.0.query_pairs().any(|(name, value)| value == part && !names_key(&name));
         self.secret_parts().filter(move |part| !is_plain_value(part))
     }
 

@@ -22,6 +22,11 @@ pub fn excerpt(text: &str) -> String {
     inert(&start) + if words.next().is_some() { "…" } else { "" }
 }
 
+/// Trimmed. An empty field means that there is no value.
+pub fn unless_empty(text: String) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
 fn is_invisible(c: char) -> bool {
     matches!(c,
         '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{180E}' | '\u{200B}'..='\u{200F}'

@@ -72,6 +72,11 @@ impl Response {
         self.0.headers()
     }
 
+    /// As announced. A stream has none.
+    pub fn length(&self) -> Option<u64> {
+        self.0.content_length()
+    }
+
     pub fn is_event_stream(&self) -> bool {
         has_type(self.headers(), "text/event-stream")
     }

@@ -34,7 +34,7 @@ pub fn read(headers: &HeaderMap, request_url: &Url) -> Option<Challenge> {
     Some(challenge)
 }
 
-pub(crate) fn split_scopes(scopes: &str) -> Vec<String> {
+pub fn split_scopes(scopes: &str) -> Vec<String> {
     scopes.split([' ', ',']).filter(|scope| !scope.is_empty()).map(Into::into).collect()
 }
 

@@ -94,10 +94,9 @@ impl Vault {
         }
     }
 
-    /// Returns its id once a killed process could no longer lose it.
-    pub async fn record_now(&self, activity: Activity) -> Result<i64> {
-        let (id, _) = self.enqueue(activity);
-        self.work(Writer::write_activity).await.map(|()| id)
+    /// Its id, and a future that ends once a killed process could no longer lose it.
+    pub fn record_now(&self, activity: Activity) -> (i64, impl Future<Output = Result<()>>) {
+        (self.enqueue(activity).0, self.work(Writer::write_activity))
     }
 
     pub async fn activity(&self, filter: ActivityFilter) -> Result<Vec<Activity>> {

@@ -12,3 +12,8 @@ pub use broker::*;
 pub use connections::*;
 pub use policies::*;
 pub use tools::*;
+
+/// What a reply can be. Stored records that hold secrets do not derive `TS`, so they cannot be one.
+pub trait Shape: serde::Serialize + ts_rs::TS {}
+
+impl<T: serde::Serialize + ts_rs::TS> Shape for T {}

@@ -2,6 +2,7 @@ use serde::Deserialize;
 use wildmatch::WildMatch;
 
 use super::{Asked, Policy};
+use crate::{Code, Error, Result, ServerUrl};
 
 /// An administrator's file. It only tightens.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -30,6 +31,15 @@ pub struct Floor {
 impl Managed {
     pub fn admits(&self, host: &str) -> bool {
         self.hosts.as_ref().is_none_or(|hosts| hosts.iter().any(|glob| is_host(glob, host)))
+    }
+
+    pub fn check_host(&self, url: &ServerUrl) -> Result<()> {
+        let host = url.expose().host_str().unwrap_or_default();
+        if self.admits(host) {
+            return Ok(());
+        }
+        let detail = format!("The administrator's managed file does not allow {host}.");
+        Err(Error::new(Code::Denied, detail, "Do not retry. An administrator can add the host."))
     }
 
     pub fn floor(&self, host: &str, asked: Asked<'_>) -> Option<Policy> {

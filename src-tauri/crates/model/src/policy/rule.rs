@@ -82,6 +82,11 @@ impl Rule {
         self.expires_at.is_none_or(|expiry| now < expiry)
     }
 
+    /// The rule in words, without its policy.
+    pub fn place(&self) -> String {
+        self.to_string().split_once(' ').map_or_else(String::new, |(_, place)| place.into())
+    }
+
     /// Whether setting one replaces the other.
     pub fn has_place_of(&self, other: &Self) -> bool {
         self.is_about_same(other)
@@ -115,6 +120,11 @@ impl Rules {
 
     pub fn without(&self, is_unwanted: impl Fn(&Rule) -> bool) -> Self {
         self.all.iter().filter(|rule| !is_unwanted(rule)).cloned().collect::<Vec<_>>().into()
+    }
+
+    /// Whether any rule names this, for whichever agent and arguments.
+    pub fn concern(&self, asked: Asked<'_>) -> bool {
+        !self.about(asked).is_empty()
     }
 
     /// Allows match a name exactly. Rules that tighten ignore letter case.

@@ -1,0 +1,78 @@
+//! Revoking and removing. Both always take effect here, and say what the server did.
+
+use std::sync::Arc;
+
+use lanyard_model::api::{Revocation, RevocationOutcome};
+use lanyard_model::connection::{Connection, SignIn, Status};
+use lanyard_model::{ConnectionId, Result, Snapshot};
+use lanyard_oauth::revocation;
+
+use crate::Accounts;
+use crate::trail::Trail;
+
+impl Accounts {
+    /// The connection stays, with its client, policies and attachments.
+    pub async fn revoke(self: &Arc<Self>, id: &ConnectionId) -> Result<Revocation> {
+        self.end(id, |snapshot, id| {
+            let connection = snapshot.connection_mut(id)?;
+            match &mut connection.sign_in {
+                SignIn::None => {}
+                SignIn::Token { token, .. } => *token = None,
+                SignIn::OAuth(oauth) => (oauth.grant, oauth.consents) = (None, vec![]),
+            }
+            (connection.status, connection.status_reason) =
+                (Status::Revoked, Some("the owner revoked it".into()));
+            Ok(())
+        })
+        .await
+    }
+
+    pub async fn remove(self: &Arc<Self>, id: &ConnectionId) -> Result<Revocation> {
+        let removal = self.end(id, |snapshot, id| {
+            snapshot.remove(id);
+            Ok(())
+        });
+        removal.await.inspect(|_| drop(self.live.lock().remove(id)))
+    }
+
+    /// Cuts the connection off first, then tells the issuer.
+    async fn end(
+        self: &Arc<Self>,
+        id: &ConnectionId,
+        cut: fn(&mut Snapshot, &ConnectionId) -> Result<()>,
+    ) -> Result<Revocation> {
+        let live = self.live(id);
+        // A refresh under way would leave a newer token alive at the issuer.
+        let turn = live.refreshing.lock().await;
+        let id = id.clone();
+        let cutting = self.vault.change(move |snapshot| {
+            let before = Arc::clone(snapshot.connection(&id)?);
+            cut(snapshot, &id).map(|()| before)
+        });
+        let before = cutting.await?;
+        drop(turn);
+        self.forget_troubles(&before);
+        let trail = Trail::new(self, &before, None);
+        let telling = self.spending.spawn(async move { tell_issuer(&trail, &before).await });
+        Ok(telling.await.unwrap_or_else(|_| {
+            still_held("Lanyard stopped before the server answered, so it may still hold the token.")
+        }))
+    }
+}
+
+async fn tell_issuer(trail: &Trail, connection: &Connection) -> Revocation {
+    match (connection.grant(), &connection.sign_in) {
+        (Some(grant), _) => revocation::revoke(trail, grant).await,
+        (None, SignIn::Token { token: Some(_), .. }) => still_held(
+            "The server still holds the token, since a pasted one can be revoked only where it was made.",
+        ),
+        _ => Revocation {
+            outcome: RevocationOutcome::NothingToRevoke,
+            detail: "There was no token to revoke.".into(),
+        },
+    }
+}
+
+fn still_held(detail: &str) -> Revocation {
+    Revocation { outcome: RevocationOutcome::StillHeld, detail: detail.into() }
+}

@@ -1,0 +1,89 @@
+//! Reading requests and writing replies.
+
+use axum::Json;
+use axum::extract::{FromRequest, FromRequestParts, Query, Request};
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+use http::request::Parts;
+use lanyard_model::api::Shape;
+use lanyard_model::{Code, Error, excerpt, limits};
+use serde::de::DeserializeOwned;
+
+pub type Reply<T> = Result<Shown<T>, Failed>;
+
+pub struct Shown<T>(pub T);
+
+pub struct Failed(Error);
+
+/// A JSON body, whatever its content type says. An empty one stands for `{}`.
+pub struct Input<T>(pub T);
+
+pub struct Params<T>(pub T);
+
+impl<T: Shape> IntoResponse for Shown<T> {
+    fn into_response(self) -> Response {
+        Json(self.0).into_response()
+    }
+}
+
+impl From<Error> for Failed {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl IntoResponse for Failed {
+    fn into_response(self) -> Response {
+        let status = match self.0.code {
+            Code::InvalidInput => StatusCode::BAD_REQUEST,
+            Code::ProofNeeded | Code::WrongPassphrase | Code::Denied | Code::NotAttached | Code::Paused => {
+                StatusCode::FORBIDDEN
+            }
+            Code::NotFound | Code::UnknownTool => StatusCode::NOT_FOUND,
+            Code::NameTaken | Code::NoVault | Code::VaultExists => StatusCode::CONFLICT,
+            Code::VaultLocked | Code::KeyMissing | Code::KeychainUnavailable => StatusCode::LOCKED,
+            Code::StorageFailed | Code::VaultDamaged | Code::VaultTooNew => StatusCode::INTERNAL_SERVER_ERROR,
+            _ => StatusCode::UNPROCESSABLE_ENTITY,
+        };
+        (status, Json(self.0)).into_response()
+    }
+}
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Input<T> {
+    type Rejection = Failed;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Failed> {
+        let body = axum::body::to_bytes(request.into_body(), limits::MESSAGE_BYTES).await;
+        let body = body.map_err(|_| {
+            unfit(format_args!("it is over the limit of {} MiB", limits::MESSAGE_BYTES >> 20))
+        })?;
+        let body = body.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&body).trim_ascii();
+        serde_json::from_slice(if body.is_empty() { b"{}" } else { body }).map(Self).map_err(unfit)
+    }
+}
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
+    type Rejection = Failed;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failed> {
+        Query::try_from_uri(&parts.uri).map(|Query(params)| Self(params)).map_err(unfit)
+    }
+}
+
+fn unfit(cause: impl std::fmt::Display) -> Failed {
+    Error::invalid(
+        format!("The request cannot be read: {}.", excerpt(&cause.to_string())),
+        "Correct it and send it again.",
+    )
+    .into()
+}
+
+/// What a request sets, for the sentence that the owner confirms. The values of `secret` fields are left out.
+pub fn changes<T: Shape + Default>(request: &T, secret: &[&str]) -> String {
+    let (fields, unset) = (serde_json::json!(request), serde_json::json!(T::default()));
+    let set = fields.as_object().into_iter().flatten().filter(|(name, value)| unset[name] != **value);
+    let said = set.map(|(name, value)| {
+        if secret.contains(&name.as_str()) { format!("new {name}") } else { format!("{name} {value}") }
+    });
+    said.collect::<Vec<_>>().join(", ")
+}
