@@ -11,7 +11,7 @@ use lanyard_model::{Code, Error, Result, Secret, VERSION, is_outdated};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Home, desktop, process, socket};
+use crate::{Home, Places, desktop, process, socket};
 
 #[derive(Clone, Debug)]
 pub struct OwnerClient {
@@ -115,6 +115,8 @@ impl OwnerClient {
         };
         let body = serde_json::to_vec(body).map_err(|cause| unfit(cause.to_string()))?;
         let request = http::Request::builder().method(method).uri(path).header(HOST, "lanyard");
+        let places = serde_urlencoded::to_string(Places::here()).map_err(|cause| unfit(cause.to_string()))?;
+        let request = request.header(Places::HEADER, places);
         let request = match &self.proof {
             Some(Proof::Passphrase(passphrase)) => {
                 let pair = BASE64_STANDARD.encode(format!("owner:{}", passphrase.expose()));

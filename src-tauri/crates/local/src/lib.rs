@@ -8,12 +8,14 @@ pub mod socket;
 
 mod client;
 mod home;
+mod places;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use client::{Body, Events, OwnerClient, Proof};
 pub use home::{Home, managed_file};
 use lanyard_model::Timestamp;
+pub use places::Places;
 
 #[expect(clippy::disallowed_methods, reason = "this is the clock's door")]
 pub fn now() -> Timestamp {

@@ -105,6 +105,23 @@ job: string | null, };
  */
 export type AgentName = string;
 
+/**
+ * An installed runtime, or any agent that has an attachment.
+ */
+export type AgentView = { agent: AgentName, 
+/**
+ * Absent for a name that the owner picked, which gets a snippet.
+ */
+runtime: RuntimeView | null, project: string | null, 
+/**
+ * The file that attaching edits.
+ */
+file: string | null, 
+/**
+ * Why that file cannot be read.
+ */
+problem: LanyardError | null, attached: Array<Attached>, drift: Array<Drift>, };
+
 export type Approval = { id: string, agent: AgentName, run: RunId, directory: string | null, connection_id: ConnectionId, connection: ConnectionName, label: string | null, host: string, subject: Subject, 
 /**
  * The server's words.
@@ -129,7 +146,11 @@ choices: Array<Choice>, };
 
 export type Approve = { choice: Choice, paths: Array<Array<string>>, };
 
-export type Attach = { agent: AgentName, 
+export type Attach = { 
+/**
+ * A runtime's name edits its file, and `<runtime>@<absolute folder>` that of one project.
+ */
+agent: AgentName, 
 /**
  * Names or ids.
  */
@@ -141,7 +162,21 @@ start: Start | null,
 /**
  * Give HTTP entries, each with a new key.
  */
-http: boolean, };
+http: boolean, 
+/**
+ * Open a socket that serves this agent only, and edit no file.
+ */
+socket?: boolean, 
+/**
+ * The runtime's file, where it is not in the usual place. An absolute path.
+ */
+file?: string, };
+
+export type Attached = { connection: ConnectionId, name: ConnectionName, start: Start, via: Via, 
+/**
+ * Names that are too long for the runtime, each a sentence.
+ */
+warnings: Array<string>, };
 
 /**
  * An agent's right to use a connection.
@@ -201,7 +236,7 @@ export type Choice = "once" | "run" | "hour" | "always" | "values";
 
 export type ClientSource = "entered" | "metadata_document" | "registered";
 
-export type Code = "invalid_input" | "not_found" | "name_taken" | "proof_needed" | "wrong_passphrase" | "no_vault" | "vault_exists" | "vault_locked" | "key_missing" | "keychain_unavailable" | "vault_damaged" | "vault_too_new" | "storage_failed" | "broker_unavailable" | "address_refused" | "unreachable" | "server_failed" | "limit_exceeded" | "discovery_failed" | "sign_in_failed" | "sign_in_declined" | "sign_in_needed" | "scope_missing" | "listing_failed" | "not_attached" | "unknown_tool" | "denied" | "approval_waiting" | "paused" | "managed_file_invalid" | "judge_failed" | "port_taken" | "runtime_file" | "cancelled";
+export type Code = "invalid_input" | "not_found" | "name_taken" | "proof_needed" | "wrong_passphrase" | "no_vault" | "vault_exists" | "vault_locked" | "key_missing" | "keychain_unavailable" | "vault_damaged" | "vault_too_new" | "storage_failed" | "broker_unavailable" | "address_refused" | "unreachable" | "timed_out" | "server_failed" | "limit_exceeded" | "discovery_failed" | "sign_in_failed" | "sign_in_declined" | "sign_in_needed" | "scope_missing" | "listing_failed" | "not_attached" | "unknown_tool" | "denied" | "approval_waiting" | "paused" | "managed_file_invalid" | "judge_failed" | "port_taken" | "runtime_file" | "cancelled";
 
 /**
  * A test of one value in a call's arguments.
@@ -314,6 +349,18 @@ export type Detach = { agent: AgentName,
  */
 connections: Array<string>, };
 
+export type Drift = { kind: DriftKind, connection: ConnectionId, 
+/**
+ * The entry's name in the file.
+ */
+entry: string, 
+/**
+ * The same in a sentence.
+ */
+detail: string, };
+
+export type DriftKind = "missing" | "stale" | "bypass";
+
 /**
  * An absent field stays as it is, and an empty string clears one.
  */
@@ -344,6 +391,11 @@ metadata_injection: MetadataInjection | null, guidance: string | null, trust_upd
  */
 export type EditSettings = { proxy: string | null, no_proxy: string | null, trust_root_files: Array<string> | null, profile: Profile | null, retention_days: number | null, client_metadata_url: string | null, };
 
+/**
+ * What was done to runtimes' files or, from a preview, what would be.
+ */
+export type Edits = { changes: Array<FileChange>, notes: Array<string>, };
+
 export type Endpoints = { authorization: string, token: string, revocation: string | null, registration: string | null, };
 
 /**
@@ -351,9 +403,21 @@ export type Endpoints = { authorization: string, token: string, revocation: stri
  */
 export type Entries = { agent: AgentName, 
 /**
- * `{"mcpServers": {...}}`.
+ * `{"mcpServers": {...}}`, unless a format was asked for.
  */
 config: JsonValue, 
+/**
+ * The same as a snippet to copy, in the format's own syntax.
+ */
+text: string, 
+/**
+ * Empty when no file was edited.
+ */
+changes: Array<FileChange>, 
+/**
+ * The agent's own socket, when one was asked for.
+ */
+socket: SocketMount | null, 
 /**
  * Things that the owner should know, each a sentence.
  */
@@ -376,7 +440,11 @@ export type Export = { agent: AgentName,
 /**
  * Issues a new key for each connection, valid until it is detached.
  */
-http: boolean, };
+http: boolean, 
+/**
+ * The runtime whose form to use. Absent: `{"mcpServers": {...}}`.
+ */
+format?: string, };
 
 export type Failure = { error: Code, detail: string, next: string, 
 /**
@@ -387,6 +455,16 @@ fix?: Fix,
  * What discovery did before it failed.
  */
 steps?: Array<Step>, };
+
+export type FileChange = { path: string, 
+/**
+ * The entries that go, in the file's syntax. Secrets are shown as `***`.
+ */
+removed: string, 
+/**
+ * The entries that come, likewise.
+ */
+added: string, };
 
 /**
  * What one layer says of a call.
@@ -413,6 +491,90 @@ export type Fix = { "kind": "allow_private" } | { "kind": "trust_ca" } | { "kind
 export type Header = { name: string, value: string, };
 
 export type HeaderInjection = { header: string, source: ValueSource, };
+
+export type Import = { 
+/**
+ * The absolute path of a runtime's file or a setup file. Absent: every runtime's own file.
+ */
+file: string | null, 
+/**
+ * Absent: every offer that needs nothing more, as it was offered. A preview ignores it.
+ */
+choices: Array<ImportChoice> | null, 
+/**
+ * Admit private addresses for the connections that this adds.
+ */
+allow_private: boolean, 
+/**
+ * The OS routes `lanyard://` to the caller.
+ */
+deep_link: boolean, 
+/**
+ * The preview's `review`. If given, the import is refused once the files would offer something else.
+ */
+review: string | null, };
+
+export type ImportChoice = { 
+/**
+ * An offer's `key`.
+ */
+key: string, name: ConnectionName | null, 
+/**
+ * A value for each of the offer's `needs`, by header. With none for `Authorization`, the owner signs in.
+ */
+values: Array<Header>, };
+
+/**
+ * It shows no secret.
+ */
+export type ImportPreview = { offers: Array<Offer>, 
+/**
+ * Local servers and other entries that stay as they are.
+ */
+left_alone: Array<LeftAlone>, 
+/**
+ * Files that cannot be read, each named with its line.
+ */
+problems: Array<LanyardError>, 
+/**
+ * The file is a setup file.
+ */
+is_setup: boolean, 
+/**
+ * What a setup file would let agents do that they cannot do now, each a sentence.
+ */
+loosens: Array<string>, review: string, };
+
+export type ImportSource = { file: string, 
+/**
+ * The entry's name in that file.
+ */
+entry: string, 
+/**
+ * Absent for a file that is no runtime's, which is read and never edited.
+ */
+agent: AgentName | null, 
+/**
+ * It goes through `mcp-remote`.
+ */
+wrapped: boolean, 
+/**
+ * It asks for HTTP+SSE.
+ */
+legacy_sse: boolean, 
+/**
+ * It is switched off, so it is taken out and nothing is attached.
+ */
+off: boolean, timeout_seconds: number | null, };
+
+/**
+ * What became of one offer.
+ */
+export type Imported = { key: string, name: ConnectionName, 
+/**
+ * While it is `pending`, the files stay as they are. The broker edits them when the sign-in succeeds.
+ */
+connection: ConnectionView | null, error: LanyardError | null, changes: Array<FileChange>, notes: Array<string>, };
 
 export type InjectedField = { name: string, source: ValueSource, mode: InjectionMode, on_missing: OnMissing, };
 
@@ -469,11 +631,26 @@ export type LanyardError = Failure;
  */
 export type Layer = "default" | "connection" | "attachment" | "agent" | "grant" | "restriction" | "preference" | "managed" | "pause";
 
+export type LeftAlone = { file: string, entry: string, 
+/**
+ * Such as "a local server".
+ */
+reason: string, };
+
 export type MetadataInjection = { 
 /**
  * The argument that holds the fields. Without one they are top-level arguments.
  */
 argument_key: string | null, fields: Array<InjectedField>, };
+
+/**
+ * A header whose value is not in the file.
+ */
+export type Need = { header: string, 
+/**
+ * The variable or input that the file points to. Lanyard does not read it.
+ */
+reference: string, };
 
 /**
  * The broker takes these from here, never from its own environment.
@@ -531,7 +708,57 @@ export type OAuthView = { endpoints: Endpoints, resource: string, client_id: str
  */
 offered_scopes: Array<string>, granted_scopes: Array<string>, expires_at: Timestamp | null, has_refresh_token: boolean, resource_metadata: JsonValue, issuer_metadata: JsonValue, };
 
+/**
+ * One account on one remote server, however many files name it.
+ */
+export type Offer = { key: string, 
+/**
+ * The name that the connection gets, or has.
+ */
+name: ConnectionName, 
+/**
+ * Parts that look like keys are shown as `***`.
+ */
+url: string, 
+/**
+ * The connection that will be used, in place of a new one.
+ */
+existing: ConnectionId | null, 
+/**
+ * The address is one that only `allow_private` admits.
+ */
+is_private: boolean, 
+/**
+ * The headers whose values move into the vault.
+ */
+secrets: Array<string>, needs: Array<Need>, 
+/**
+ * The policies that come along, in words.
+ */
+rules: Array<string>, 
+/**
+ * The agents that it will be attached to.
+ */
+agents: Array<AgentName>, 
+/**
+ * Empty for a setup file.
+ */
+sources: Array<ImportSource>, notes: Array<string>, };
+
 export type OnMissing = "empty" | "omit" | "block";
+
+/**
+ * An original entry that the vault keeps.
+ */
+export type OriginalView = { connection: ConnectionId, 
+/**
+ * The connection's, as it is or last was.
+ */
+name: ConnectionName, agent: AgentName, file: string, entry: string, 
+/**
+ * It is still in the file, until the connection works.
+ */
+waiting: boolean, imported_at: Timestamp, };
 
 export type Outcome = "ok" | "error" | "failed" | "cancelled" | "not_sent" | "unknown";
 
@@ -554,6 +781,11 @@ export type Profile = { name: string | null, email: string | null, id: string | 
  * The reply is the result of `resources/read` as the server wrote it.
  */
 export type ReadResource = { uri: string, };
+
+/**
+ * Mends all of one agent's drift.
+ */
+export type Repair = { agent: AgentName, };
 
 /**
  * Of a test. A challenge before sign-in counts as healthy.
@@ -599,6 +831,16 @@ notes: Array<string>, };
  */
 export type RunId = string;
 
+export type RuntimeView = { 
+/**
+ * Its name as an agent and as a format, such as `claude-code`.
+ */
+name: AgentName, title: string, installed: boolean, 
+/**
+ * The user's file, which need not exist.
+ */
+file: string, has_projects: boolean, takes_http: boolean, };
+
 export type Scope = "connection" | { "agent": AgentName } | "preference";
 
 /**
@@ -629,6 +871,24 @@ link: string, issuer: string, callback: Callback, scopes: Array<string>,
  * The label of the account to sign in as.
  */
 expected_account: string | null, expires_at: Timestamp, };
+
+export type SocketMount = { 
+/**
+ * On this machine. Its folder holds nothing else.
+ */
+path: string, 
+/**
+ * Where the entries expect it.
+ */
+inside: string, 
+/**
+ * Arguments for `docker run` and its kin.
+ */
+mount: string, 
+/**
+ * Arguments for `ssh`.
+ */
+forward: string, };
 
 /**
  * What an attachment makes of tools that have no setting.
@@ -705,6 +965,45 @@ unknown: number,
 examples: Array<Activity>, };
 
 /**
+ * Puts the originals back and detaches the agents that the import attached. The connections stay.
+ */
+export type UndoImport = { 
+/**
+ * Names or ids. Empty: all.
+ */
+connections: Array<string>, };
+
+/**
+ * Entries are always put back or taken out, start at login is turned off, and the broker stops.
+ */
+export type Uninstall = { 
+/**
+ * Revoke every OAuth grant at its server.
+ */
+revoke: boolean, 
+/**
+ * Delete the vault and its key.
+ */
+delete_vault: boolean, };
+
+/**
+ * What uninstalling did or, from a preview, would do.
+ */
+export type Uninstalled = { changes: Array<FileChange>, 
+/**
+ * Each other thing, in a sentence.
+ */
+steps: Array<string>, 
+/**
+ * The connections that have a grant to revoke.
+ */
+grants: Array<ConnectionName>, 
+/**
+ * What is left for the owner to do.
+ */
+notes: Array<string>, };
+
+/**
  * `user.name`, `user.email`, `user.id`, `user.<attribute>`, `agent.name` or `static:<text>`.
  */
 export type ValueSource = string;
@@ -712,3 +1011,5 @@ export type ValueSource = string;
 export type VaultState = "missing" | "locked" | "open";
 
 export type Verdict = "allowed" | "approved" | "judged" | "housekeeping" | "denied" | "unanswered" | "paused" | "refused";
+
+export type Via = "stdio" | "http" | "socket";

@@ -119,7 +119,8 @@ async fn entries(
     } else if http {
         notes.push("An HTTP entry cannot start the broker. Turn on start at login in Lanyard's settings, or run `lanyard broker`.".into());
     }
-    Ok(Entries { agent, config: json!({"mcpServers": servers}), notes })
+    let config = json!({"mcpServers": servers});
+    Ok(Entries { agent, text: format!("{config:#}"), config, changes: vec![], socket: None, notes })
 }
 
 fn stdio_entry(owner: &Owner, agent: &AgentName, connection: &Connection) -> Result<Value> {

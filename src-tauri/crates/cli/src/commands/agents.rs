@@ -63,7 +63,14 @@ impl Attach {
             StartFlag::AskBeforeWrites => Start::AskBeforeWrites,
             StartFlag::RuntimeAsks => Start::RuntimeAsks,
         });
-        let request = api::Attach { agent: self.agent, connections: self.names, start, http: self.http };
+        let request = api::Attach {
+            agent: self.agent,
+            connections: self.names,
+            start,
+            http: self.http,
+            socket: false,
+            file: None,
+        };
         let entries: Entries = owner.post("/api/attach", &request).await?;
         note(Text::new(format_args!("Attached {} to {}.", request.connections.join(", "), entries.agent)));
         notes(&entries.notes);
@@ -81,8 +88,9 @@ impl Detach {
 
 impl Export {
     pub async fn run(self, owner: &Owner) -> Result<()> {
-        let entries: Entries =
-            owner.post("/api/export", &api::Export { agent: self.agent, http: self.http }).await?;
+        let entries: Entries = owner
+            .post("/api/export", &api::Export { agent: self.agent, http: self.http, format: None })
+            .await?;
         notes(&entries.notes);
         owner.out.show(&entries.config, Text::json)
     }

@@ -3,6 +3,7 @@
 mod agents;
 mod broker;
 mod connections;
+mod import;
 mod policies;
 mod tools;
 mod views;
@@ -10,6 +11,7 @@ mod views;
 pub use agents::*;
 pub use broker::*;
 pub use connections::*;
+pub use import::*;
 pub use policies::*;
 pub use tools::*;
 
