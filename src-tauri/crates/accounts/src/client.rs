@@ -77,12 +77,14 @@ pub async fn equip(
                 StepOutcome::Ok,
                 format!("your own client, with {redirect_uri}"),
             );
+            let proven = old.as_ref().and_then(|old| old.grant.as_ref()).map(|grant| &grant.terms.client);
+            let proven = proven.filter(|client| client.id == id).map(|client| client.auth_method);
             registration::known(
                 &issuer,
                 ClientSource::Entered,
                 id,
                 secret,
-                draft.choices.auth_method,
+                draft.choices.auth_method.or(proven),
                 redirect_uri,
             )
         }
@@ -167,18 +169,32 @@ pub async fn consent(
     let (mut may_renew, mut fallback) = (is_fit, None);
     loop {
         let form = Callback::of(&oauth.client.redirect_uri);
-        let is_worth_a_trial = form == Callback::DeepLink || oauth.client_in_doubt || !is_fit && deep_link;
+        let is_document = oauth.client.source == ClientSource::MetadataDocument;
+        let is_worth_a_trial = form == Callback::DeepLink
+            || is_document
+            || oauth.client_in_doubt
+            || (!is_fit && deep_link)
+            || (oauth.grant.is_some() && connection.missing_scopes.is_empty());
         if !is_worth_a_trial || !consent::is_refused(&**trail, &begin(oauth)?).await {
             break;
         }
         fallback = fallback.or_else(|| (form != Callback::DeepLink).then(|| oauth.clone()));
         // The issuer may have forgotten a client that has worked before, and have nothing against its form.
-        let next = if std::mem::take(&mut may_renew) && oauth.grant.is_some() {
+        // Or it may be unable to fetch a metadata document, and still register.
+        let may_register = oauth.issuer.endpoints.registration.is_some();
+        let next = if (std::mem::take(&mut may_renew) && oauth.grant.is_some() || is_document) && may_register
+        {
             Some(form)
         } else {
             next_form(form)
         };
-        let renewed = async { Some(obtain(trail, connection, &oauth.issuer, &scopes, next?).await) };
+        let renewed = async {
+            Some(if may_register {
+                register(trail, &oauth.issuer, &scopes, next?).await
+            } else {
+                obtain(trail, connection, &oauth.issuer, &scopes, next?).await
+            })
+        };
         match (renewed.await, fallback.take()) {
             (Some(Ok(client)), kept) => {
                 (oauth.callback, oauth.client, fallback) = (Callback::of(&client.redirect_uri), client, kept)
@@ -271,16 +287,24 @@ async fn obtain(
             redirect_uri,
         ));
     }
+    register(trail, issuer, scopes, first).await
+}
+
+async fn register(trail: &Trail, issuer: &Issuer, scopes: &[String], first: Callback) -> Result<Client> {
     let endpoint = issuer.endpoints.registration.as_deref().unwrap_or_default();
-    let port = trail.accounts.loopback.free_port(remembered)?;
-    let mut form = first;
+    let port = trail.accounts.loopback.free_port(trail.accounts.vault.snapshot().settings.callback_port)?;
+    let (mut form, mut at_localhost) = (first, None);
     loop {
-        match registration::register(&**trail, issuer, endpoint, &redirect_uri(form, port), scopes).await {
-            Ok(client) => return Ok(client),
-            Err(Refusal::Outage(failure)) => return Err(failure),
-            Err(Refusal::ByIssuer(failure)) => {
-                form = next_form(form).ok_or_else(|| needs_client(trail, issuer, failure))?
-            }
+        let failure =
+            match registration::register(trail, issuer, endpoint, &redirect_uri(form, port), scopes).await {
+                Ok(client) => return Ok(client),
+                Err(Refusal::Outage(failure)) => return Err(failure),
+                Err(Refusal::ByIssuer(failure)) => failure,
+            };
+        match next_form(form) {
+            Some(next) => (at_localhost, form) = (Some(failure), next),
+            // Firewalls refuse an IP address in a body, so the answer to `localhost` is the issuer's own.
+            None => return Err(needs_client(trail, issuer, at_localhost.unwrap_or(failure))),
         }
     }
 }

@@ -18,6 +18,8 @@ use crate::trail::Trail;
 pub enum Seek {
     /// The owner chose no sign-in, or a token.
     Never,
+    /// Only once the server has sent a challenge.
+    IfAsked,
     IfOffered,
     Always,
 }
@@ -86,7 +88,9 @@ pub async fn survey(trail: &Arc<Trail>, draft: &mut Connection, seek: Seek) -> R
     let redirect_uri = accounts.vault.snapshot().settings.redirect_uri();
     match &failure {
         None if seek == Seek::Never => return Ok(as_it_is()),
-        Some(_) if seek == Seek::Never && is_challenged => return Err(turned_away(draft, redirect_uri)),
+        Some(_) if seek == Seek::Never && (is_challenged || probed.met_refusal) => {
+            return Err(turned_away(draft, redirect_uri));
+        }
         Some(failure)
             if !is_challenged
                 && (seek == Seek::Never || probed.met_firewall || failure.code != Code::ServerFailed) =>
@@ -99,25 +103,50 @@ pub async fn survey(trail: &Arc<Trail>, draft: &mut Connection, seek: Seek) -> R
     // A server that lets anyone in may still want a sign-in for its calls, and has said so if one was tried.
     let challenge = merge(probed.challenge, draft.challenge.clone());
     let is_wanted = challenge.is_some() || seek == Seek::Always;
+    // Headers that get the owner in are the way that they chose.
+    let works_as_it_is = failure.is_none() && !is_wanted;
+    if works_as_it_is && (seek == Seek::IfAsked || !draft.headers.is_empty()) {
+        return Ok(as_it_is());
+    }
     let resource = match resource::find(&**trail, &draft.url, challenge.as_ref(), &draft.choices).await {
         // Metadata at the root of an open server's host may be about another endpoint.
         Ok(resource) => resource.filter(|resource| is_wanted || failure.is_some() || resource.is_exact),
         Err(_) if !is_wanted || draft.choices.endpoints.is_some() => None,
         Err(invalid) => return Err(invalid),
     };
+    let probe_failed = |failure: Error| {
+        trail.note(StepKind::Probe, StepOutcome::Failed, failure.detail.clone());
+        let fix = Fix::EnterToken { redirect_uri: redirect_uri.clone() };
+        if !probed.met_refusal {
+            return failure;
+        }
+        Error::new(failure.code, &failure.detail, "If it takes a token or an API key, enter that.")
+            .with_fix(fix)
+    };
     if resource.is_none() && !is_wanted {
-        return failure.map_or_else(|| Ok(as_it_is()), Err);
+        return failure.map(probe_failed).map_or_else(|| Ok(as_it_is()), Err);
     }
     let named = resource.as_ref().and_then(|it| it.metadata["resource_name"].as_str()).map(String::from);
+    let is_named = resource.is_some();
     let unanswered = failure.filter(|_| !is_challenged);
-    let Some(issuer) =
-        issuer::find(&**trail, &draft.url, challenge.as_ref(), resource, &draft.choices).await?
-    else {
-        return Err(unanswered.unwrap_or_else(|| {
+    let issuer = match issuer::find(&**trail, &draft.url, challenge.as_ref(), resource, &draft.choices)
+        .await?
+    {
+        Some(issuer) => issuer,
+        None if works_as_it_is => return Ok(as_it_is()),
+        None => {
+            let detail = if is_named {
+                "The server names an issuer that publishes no metadata."
+            } else {
+                "The server wants a sign-in, but publishes no OAuth metadata."
+            };
             let next = "If it takes a token or an API key, enter that. If it uses OAuth, enter its endpoints and a client id.";
-            Error::new(Code::DiscoveryFailed, "The server wants a sign-in, but publishes no OAuth metadata.", next)
-                .with_fix(Fix::EnterToken { redirect_uri })
-        }));
+            let fix = Fix::EnterToken { redirect_uri: redirect_uri.clone() };
+            return Err(unanswered.map_or_else(
+                || Error::new(Code::DiscoveryFailed, detail, next).with_fix(fix),
+                probe_failed,
+            ));
+        }
     };
     Ok(Survey { issuer: Some(issuer), title: title.or(named), unanswered })
 }

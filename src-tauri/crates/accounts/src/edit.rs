@@ -21,7 +21,8 @@ impl Accounts {
         // The URL as it is shown, keys hidden, means no change.
         let url = request.mcp_url.as_ref().filter(|url| **url != seen.url.to_string());
         draft.url = url.map_or(Ok(draft.url), |url| url.parse())?;
-        if draft.url.expose().origin() != seen.url.expose().origin() {
+        let is_other_server = draft.url.expose().origin() != seen.url.expose().origin();
+        if is_other_server {
             // Nothing that was meant for one server goes to another.
             (draft.sign_in, draft.headers, draft.challenge, draft.preset) =
                 (SignIn::None, vec![], None, None);
@@ -40,7 +41,8 @@ impl Accounts {
             || request.detect_transport;
         let trail = Trail::new(self, &draft, None);
         if needs_discovery {
-            let seek = seek.unwrap_or_else(|| usual_seek(&draft));
+            let seek =
+                seek.unwrap_or_else(|| if is_other_server { Seek::IfOffered } else { usual_seek(&draft) });
             rediscover(&trail, &mut draft, seek, entered, false).await?;
             self.forget_troubles(&seen);
         }
@@ -93,7 +95,7 @@ pub fn usual_seek(connection: &Connection) -> Seek {
     match connection.sign_in {
         SignIn::OAuth(_) => Seek::Always,
         SignIn::Token { .. } => Seek::Never,
-        SignIn::None => Seek::IfOffered,
+        SignIn::None => Seek::IfAsked,
     }
 }
 
@@ -103,8 +105,17 @@ fn adopt(stored: &mut Connection, seen: &Connection, mut draft: Connection) -> R
         return Err(Error::invalid("The connection was edited meanwhile.", "Try again."));
     }
     let is_same_origin = draft.url.expose().origin() == stored.url.expose().origin();
+    let has_moved = draft.url.expose().path() != stored.url.expose().path();
     let pair = stored.oauth_mut().zip(draft.oauth_mut());
     match pair.filter(|(old, new)| is_same_origin && issuer::is_same(&old.issuer.name, &new.issuer.name)) {
+        // A token goes only to its own resource, and one host may serve several.
+        Some((old, new))
+            if has_moved
+                && old.issuer.resource.trim_end_matches('/') != new.issuer.resource.trim_end_matches('/') =>
+        {
+            (new.grant, new.consents) = (None, vec![]);
+            (stored.status, stored.status_reason, stored.challenge) = (Status::Pending, None, None);
+        }
         Some((old, new)) => {
             (new.grant, new.consents) = (old.grant.take(), std::mem::take(&mut old.consents));
             if let Some(grant) = &mut new.grant {

@@ -41,6 +41,8 @@ pub(crate) struct Probed {
     /// Present once the server has asked for a sign-in, even with no header.
     pub challenge: Option<Challenge>,
     pub met_firewall: bool,
+    /// A 403 with no challenge that is not a web page: how some servers ask for a key.
+    pub met_refusal: bool,
 }
 
 impl Accounts {
@@ -78,7 +80,12 @@ impl Line {
     }
 
     pub(crate) fn probing(self, connection: Connection) -> Self {
-        let probed = Probed { connection: connection.into(), challenge: None, met_firewall: false };
+        let probed = Probed {
+            connection: connection.into(),
+            challenge: None,
+            met_firewall: false,
+            met_refusal: false,
+        };
         Self { probed: Some(probed.into()), live: Arc::default(), ..self }
     }
 
@@ -176,6 +183,7 @@ impl Line {
                 }
                 status => {
                     probed.met_firewall |= status == 403 && is_page;
+                    probed.met_refusal |= status == 403 && !is_page;
                     return Ok(response);
                 }
             }

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use lanyard_local::now;
 use lanyard_model::api::{Connect, Event, SignInLink};
-use lanyard_model::connection::{Connection, Status};
+use lanyard_model::connection::{Connection, SignIn, Status};
 use lanyard_model::sign_in::{Callback, ClientSource, Consent, Grant, OAuth};
 use lanyard_model::{Code, ConnectionId, Error, Fix, Result, Secret, Snapshot};
 use lanyard_oauth::consent::{Answer, OFFLINE_ACCESS};
 use lanyard_oauth::{issuer, token};
 
+use crate::discovery::Seek;
 use crate::loopback::Port;
 use crate::trail::Trail;
 use crate::{Accounts, client, edit};
@@ -40,7 +41,9 @@ impl Accounts {
                 client::next_form(Callback::of(&oauth.client.redirect_uri)).unwrap_or(Callback::Localhost);
             oauth.client_in_doubt = true;
         }
-        edit::rediscover(&trail, &mut draft, edit::usual_seek(&seen), None, request.deep_link).await?;
+        // Connect asks for whatever sign-in there is, even where the server does without.
+        let seek = if seen.sign_in == SignIn::None { Seek::IfOffered } else { edit::usual_seek(&seen) };
+        edit::rediscover(&trail, &mut draft, seek, None, request.deep_link).await?;
         if draft.oauth().is_none() {
             self.forget_troubles(&seen);
             return self.save_discovered(seen, draft).await.map(|()| None);
@@ -181,7 +184,7 @@ impl Accounts {
             }
             Err(failure) => {
                 let is_registered = consent.terms.client.source == ClientSource::Registered;
-                let is_forgotten = is_registered && failure.said.contains("client");
+                let is_forgotten = is_registered && failure.is_about_client();
                 self.change_oauth(&id, move |oauth| oauth.client_in_doubt = is_forgotten).await?;
                 return Err(failure.error.with_code(Code::SignInFailed));
             }

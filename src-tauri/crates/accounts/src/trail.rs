@@ -46,9 +46,7 @@ impl Trail {
             return error;
         }
         error.steps = self.steps();
-        let step =
-            error.steps.iter().rfind(|step| step.outcome == StepOutcome::Failed).or(error.steps.last());
-        let step = step.map_or(StepKind::Probe, |step| step.kind).title();
+        let step = error.steps.last().map_or(StepKind::Probe, |step| step.kind).title();
         error.detail = format!("{step}: {}", self.hide(&error.detail));
         error.with_code(Code::DiscoveryFailed)
     }

@@ -71,11 +71,14 @@ impl Net {
         let mut outgoing = reqwest::Request::new(request.method, request.url);
         *outgoing.headers_mut() = request.headers;
         *outgoing.body_mut() = request.body.map(Into::into);
-        client
-            .execute(outgoing)
-            .await
-            .map(Response::new)
-            .map_err(|cause| failure(&cause, route == Route::Proxied))
+        client.execute(outgoing).await.map(Response::new).map_err(|cause| {
+            let failure = failure(&cause, route == Route::Proxied);
+            // A client reads the trust roots once, and the owner may be about to add one.
+            if failure.fix == Some(Fix::TrustCa) {
+                self.pool.lock().clients.remove(&(reach.clone(), route));
+            }
+            failure
+        })
     }
 
     fn client(&self, network: &Network, reach: &Reach, route: Route) -> Result<Client> {
@@ -114,7 +117,7 @@ impl Net {
             // A file that has gone must not stop the servers that never needed it.
             let files = network.trust_root_files.iter().filter_map(|path| std::fs::read(path).ok());
             let roots = files.chain(reach.ca_pem.clone().map(String::into_bytes));
-            builder.tls_certs_merge(roots.filter_map(|pem| Certificate::from_pem_bundle(&pem).ok()).flatten())
+            builder.tls_certs_merge(roots.filter_map(|pem| certificates(&pem).ok()).flatten())
         };
         builder.build().map_err(|cause| {
             Error::invalid(format!("TLS could not be set up: {}.", root_cause(&cause)), "Check the CA files.")
@@ -124,13 +127,17 @@ impl Net {
 
 /// Whether the text holds at least one certificate.
 pub fn check_ca(pem: &str) -> Result<()> {
-    match Certificate::from_pem_bundle(pem.as_bytes()) {
+    match certificates(pem.as_bytes()) {
         Ok(certificates) if !certificates.is_empty() => Ok(()),
         _ => Err(Error::invalid(
             "The CA file holds no certificate in PEM form.",
             "Use a file that starts with -----BEGIN CERTIFICATE-----. `openssl x509 -inform der` converts one.",
         )),
     }
+}
+
+fn certificates(pem: &[u8]) -> reqwest::Result<Vec<Certificate>> {
+    Certificate::from_pem_bundle(pem.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(pem))
 }
 
 pub fn check_proxy(proxy: &Secret) -> Result<()> {
@@ -180,7 +187,11 @@ pub(crate) fn failure(error: &reqwest::Error, is_proxied: bool) -> Error {
     }
     let through = if is_proxied { " through the proxy" } else { "" };
     let detail = format!("Could not reach {host}{through}: {cause}.");
-    if cause.contains("UnknownIssuer") || cause.contains("CaUsedAsEndEntity") {
+    if cause.contains("CaUsedAsEndEntity") {
+        let next = "The server shows a CA's certificate as its own. It needs one with CA:FALSE, which may be self-signed.";
+        return Error::new(Code::Unreachable, detail, next);
+    }
+    if cause.contains("UnknownIssuer") {
         let next = "If it uses a private certificate authority, give that CA's file (--ca-file).";
         return Error::new(Code::Unreachable, detail, next).with_fix(Fix::TrustCa);
     }
@@ -193,4 +204,30 @@ fn root_cause(error: &reqwest::Error) -> String {
 
 fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
     std::iter::successors(std::error::Error::source(error), |cause| cause.source())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_proxy_is_used_except_for_loopback_and_the_exclusions() {
+        for (no_proxy, url, is_proxied) in [
+            ("", "https://a.example/", true),
+            ("", "https://localhost/", false),
+            ("", "https://[::1]/", false),
+            ("*", "https://10.0.0.1/", false),
+            ("b.example, .a.example", "https://mcp.a.example:8443/", false),
+            ("a.example", "https://not-a.example/", true),
+            ("10.0.0.0/8", "https://10.1.2.3/", false),
+        ] {
+            let proxy = Some(Secret::new("http://proxy.example"));
+            let network = Network { proxy, no_proxy: Some(no_proxy.into()), ..Network::default() };
+            assert_eq!(
+                route(&network, &url.parse().unwrap()) == Route::Proxied,
+                is_proxied,
+                "{no_proxy} {url}"
+            );
+        }
+    }
 }

@@ -119,12 +119,20 @@ impl Fetched {
 
     /// The body as a JSON object, whatever its content type says.
     pub fn json(&self) -> Option<Map<String, Value>> {
-        serde_json::from_slice(self.body.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&self.body)).ok()
+        serde_json::from_slice(self.text()).ok()
     }
 
+    fn text(&self) -> &[u8] {
+        self.body.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&self.body)
+    }
+
+    /// By its body. Many frameworks label whatever they send as HTML.
     pub fn is_html(&self) -> bool {
-        self.body.trim_ascii_start().starts_with(b"<")
-            || (has_type(&self.headers, "text/html") && self.json().is_none())
+        self.text().trim_ascii_start().starts_with(b"<")
+    }
+
+    pub fn is_labelled_html(&self) -> bool {
+        has_type(&self.headers, "text/html")
     }
 
     /// A fault that passes, as against an answer.

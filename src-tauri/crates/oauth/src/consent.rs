@@ -90,7 +90,7 @@ fn looks_refused(reply: &Fetched, url: &Url) -> bool {
     let says_so = ["invalid redirect", "redirect uri mismatch", "redirect uri is not"]
         .iter()
         .any(|it| page.contains(it));
-    reply.status.is_client_error() || reply.status == 500 || says_so
+    (reply.status.is_client_error() && !reply.is_outage()) || reply.status == 500 || says_so
 }
 
 impl Answer {

@@ -12,7 +12,7 @@ use crate::resource::{self, Resource};
 const OAUTH: &str = "/.well-known/oauth-authorization-server";
 const OPENID: &str = "/.well-known/openid-configuration";
 
-/// With no resource metadata the server's own origin is tried, and then absent means that it publishes nothing.
+/// With no resource metadata the server's own origin is tried. Absent means that the issuer publishes nothing.
 pub async fn find(
     fetcher: &impl Fetcher,
     server: &ServerUrl,
@@ -28,13 +28,7 @@ pub async fn find(
         let name = resource.as_ref().map_or_else(origin, |resource| resource.issuer.clone());
         match metadata(fetcher, &name, choices.issuer_pair.as_ref()).await? {
             Some((claimed, endpoints, metadata)) => (name, Some(claimed), endpoints, metadata),
-            None if resource.is_none() => return Ok(None),
-            None => {
-                let detail =
-                    format!("The server names the issuer {}, which publishes no metadata.", excerpt(&name));
-                let next = "Enter its endpoints and a client id of your own, or use a token.";
-                return Err(Error::new(Code::DiscoveryFailed, detail, next));
-            }
+            None => return Ok(None),
         }
     };
     for url in [&endpoints.authorization, &endpoints.token] {

@@ -1,7 +1,7 @@
 //! Getting a client: the owner's own, a client ID metadata document, or dynamic registration (RFC 7591).
 
 use lanyard_model::sign_in::{AuthMethod, Client, ClientSource, Issuer};
-use lanyard_model::{Code, Error, Fix, Result, Secret, StepKind, StepOutcome, Timestamp, VERSION, excerpt};
+use lanyard_model::{Code, Error, Fix, Result, Secret, StepKind, StepOutcome, Timestamp, excerpt};
 use lanyard_net::{Fetched, Fetcher, Request};
 use serde_json::{Value, json};
 
@@ -62,15 +62,15 @@ pub async fn register(
     mut scopes: &[String],
 ) -> Result<Client, Refusal> {
     let url = endpoint(registration_endpoint).map_err(Refusal::Outage)?;
-    let preferred = [AuthMethod::None, AuthMethod::ClientSecretBasic, AuthMethod::ClientSecretPost];
-    let asked =
-        preferred.into_iter().find(|method| is_advertised(issuer, *method)).unwrap_or(AuthMethod::None);
-    let mut body = description(&[redirect_uri.into()], asked);
-    if issuer.list("grant_types_supported").is_some_and(|grants| !grants.contains(&"refresh_token")) {
-        body["grant_types"] = json!(["authorization_code"]);
-    }
+    // Issuers that name no method in their reply tend to want the secret in the body, so that comes before Basic.
+    let mut methods = vec![AuthMethod::None, AuthMethod::ClientSecretPost, AuthMethod::ClientSecretBasic];
+    methods.sort_by_key(|method| !is_advertised(issuer, *method));
     loop {
-        let mut body = body.clone();
+        let asked = methods[0];
+        let mut body = description(&[redirect_uri.into()], asked);
+        if issuer.list("grant_types_supported").is_some_and(|grants| !grants.contains(&"refresh_token")) {
+            body["grant_types"] = json!(["authorization_code"]);
+        }
         if !scopes.is_empty() {
             body["scope"] = scopes.join(" ").into();
         }
@@ -89,23 +89,30 @@ pub async fn register(
         }
         // A reply that looks like success may hold a secret.
         let said = if reply.status.is_success() {
-            format!("{} with no client_id", reply.status)
+            let error = reply.json().and_then(|reply| text(&reply, "error").map(excerpt));
+            format!("{} with {}", reply.status, error.as_deref().unwrap_or("no client_id"))
         } else {
             reply.describe()
         };
         fetcher.note(StepKind::Registration, StepOutcome::Miss, format!("for {redirect_uri}, {said}"));
-        // Some issuers register only their own scopes, and grant a resource's all the same.
-        if scopes.is_empty() || !said.to_lowercase().contains("scope") {
+        let mentions = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
+        if methods.len() > 1
+            && mentions(&["auth_method", "auth method", "authentication method", "public client"])
+        {
+            methods.remove(0);
+        } else if !scopes.is_empty() && mentions(&["scope"]) {
+            // Some issuers register only their own scopes, and grant a resource's all the same.
+            scopes = &[];
+        } else {
             return Err(refusal(issuer, &reply, &said));
         }
-        scopes = &[];
     }
 }
 
 fn description(redirect_uris: &[String], auth_method: AuthMethod) -> Value {
     json!({
         "client_name": "Lanyard",
-        "software_version": VERSION,
+
         "application_type": "native",
         "redirect_uris": redirect_uris,
         "grant_types": ["authorization_code", "refresh_token"],
@@ -127,7 +134,9 @@ fn read(
     let named =
         reply.get("token_endpoint_auth_method").and_then(|it| serde_json::from_value(it.clone()).ok());
     Some(Client {
-        id: text(&reply, "client_id")?.into(),
+        id: text(&reply, "client_id")
+            .map(Into::into)
+            .or_else(|| Some(reply.get("client_id")?.as_u64()?.to_string()))?,
         auth_method: auth_method(issuer, named.or(Some(asked)), secret.is_some()),
         expires_at: seconds(reply.get("client_secret_expires_at")).map(|time| Timestamp(0).after(time)),
         secret,

@@ -68,9 +68,11 @@ fn check(server: &ServerUrl, name: &str, choices: &OAuthChoices) -> Result<bool>
         Error::new(Code::DiscoveryFailed, detail, next)
     };
     let Some(named) = Url::parse(name).ok().filter(|named| named.origin() == server.expose().origin()) else {
-        return Err(mismatch(
-            "If that is the server you want, add it by that URL. Otherwise tell its operator.",
-        ));
+        return Err(mismatch(if name.starts_with("http:") && server.expose().scheme() == "https" {
+            "The server gives its own address as plain http, as one behind a proxy can. Its operator has to correct that."
+        } else {
+            "If that is the server you want, add it by that URL. Otherwise tell its operator."
+        }));
     };
     match server.expose().path().trim_end_matches('/').strip_prefix(named.path().trim_end_matches('/')) {
         Some("") => Ok(true),

@@ -67,6 +67,8 @@ async fn send(
     let credential = if hint == "refresh_token" { "refresh token" } else { "access token" };
     let request = token::form(url, client, vec![("token", token.expose()), ("token_type_hint", hint)]);
     let result = match async { fetcher.fetch(StepKind::Revocation, Some(credential), request?).await }.await {
+        // A web app answers any address with its page.
+        Ok(reply) if reply.is_html() => Err(format!("{}, a web page", reply.status)),
         Ok(reply) => match token::error_in(&token::fields(&reply), client, token) {
             (None, _) if reply.status.is_success() => Ok(()),
             (code, description) => {

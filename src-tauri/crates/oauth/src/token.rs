@@ -46,6 +46,16 @@ pub enum FailureKind {
     Uncertain,
 }
 
+impl Failure {
+    /// The issuer does not know the client, or did not find its secret.
+    pub fn is_about_client(&self) -> bool {
+        let words = self.error.detail.to_lowercase();
+        matches!(self.kind, FailureKind::Refused | FailureKind::Unrecognised)
+            && !words.contains("invalid_grant")
+            && ["client", "unauthorized"].iter().any(|word| words.contains(word))
+    }
+}
+
 /// `now` is read before the request, so a token never seems to last longer than it does.
 pub async fn exchange(
     fetcher: &impl Fetcher,
@@ -53,15 +63,24 @@ pub async fn exchange(
     code: &Secret,
     now: Timestamp,
 ) -> Result<Grant, Failure> {
-    let terms = &consent.terms;
+    let mut terms = consent.terms.clone();
     let params = vec![
         ("grant_type", "authorization_code"),
         ("code", code.expose()),
         ("code_verifier", consent.verifier.expose()),
-        ("redirect_uri", &terms.client.redirect_uri),
+        ("redirect_uri", &consent.terms.client.redirect_uri),
     ];
-    let reply = ask(fetcher, terms, "authorization code", code, params).await?;
-    Ok(grant(&reply, terms, None, &terms.scopes, now))
+    let mut reply = ask(fetcher, &terms, "authorization code", code, params.clone()).await;
+    // Metadata is often silent or wrong about where a secret goes. An issuer checks the client before it spends
+    // the code, so the other place can still be tried, and the grant remembers the one that worked.
+    if terms.client.secret.is_some() && reply.as_ref().is_err_and(Failure::is_about_client) {
+        terms.client.auth_method = match terms.client.auth_method {
+            AuthMethod::ClientSecretPost => AuthMethod::ClientSecretBasic,
+            _ => AuthMethod::ClientSecretPost,
+        };
+        reply = ask(fetcher, &terms, "authorization code", code, params).await.or(reply);
+    }
+    Ok(grant(&reply?, &terms, None, &terms.scopes, now))
 }
 
 pub async fn refresh(
@@ -70,10 +89,12 @@ pub async fn refresh(
     token: &Secret,
     now: Timestamp,
 ) -> Result<Grant, Failure> {
-    let scopes = old.terms.scopes.join(" ");
+    let is_entra = providers::is_entra(&old.terms.issuer);
+    // Any other issuer refuses a scope that was asked for and not granted (RFC 6749, section 6).
+    let scopes = if is_entra { &old.terms.scopes } else { &old.scopes }.join(" ");
     let mut params = vec![("grant_type", "refresh_token"), ("refresh_token", token.expose())];
     // Without `resource`, the scopes are what decides the audience.
-    if !scopes.is_empty() && (providers::is_entra(&old.terms.issuer) || old.terms.resource.is_none()) {
+    if !scopes.is_empty() && (is_entra || old.terms.resource.is_none()) {
         params.push(("scope", &scopes));
     }
     let reply = ask(fetcher, &old.terms, "refresh token", token, params).await?;
@@ -178,14 +199,15 @@ fn read(reply: &Fetched, client: &Client, sent: &Secret) -> Result<Map<String, V
     }
     if reply.status.is_success()
         && text(&fields, "error").is_none()
-        && text(&fields, "access_token").is_some()
+        && let Some(token) = text(&fields, "access_token")
     {
-        let Some(kind) =
-            text(&fields, "token_type").filter(|it| ["dpop", "mac", "pop"].contains(&&*it.to_lowercase()))
-        else {
-            return Ok(fields);
+        let said = match text(&fields, "token_type") {
+            Some(kind) if ["dpop", "mac", "pop"].contains(&&*kind.to_lowercase()) => {
+                format!("it issues {kind} tokens, which are bound to a key")
+            }
+            _ if token.trim().contains(char::is_control) => "its token cannot go in a header".into(),
+            _ => return Ok(fields),
         };
-        let said = format!("it issues {} tokens, which are bound to a key", excerpt(kind));
         let next = "Lanyard uses bearer tokens only. Ask the server's operator for those.";
         let error = Error::new(Code::SignInFailed, format!("The issuer cannot be used: {said}."), next);
         return Err(Failure { kind: FailureKind::Refused, error, said });
@@ -194,7 +216,12 @@ fn read(reply: &Fetched, client: &Client, sent: &Secret) -> Result<Map<String, V
     let is_passing =
         matches!(code.as_deref(), Some("temporarily_unavailable" | "server_error" | "slow_down"));
     let is_answer = code.is_some() || reply.status.is_client_error();
-    if reply.is_outage() || reply.is_html() || is_passing || !is_answer {
+    if reply.is_outage()
+        || reply.is_html()
+        || (code.is_none() && reply.is_labelled_html())
+        || is_passing
+        || !is_answer
+    {
         let said = code.map_or_else(
             || format!("{} with no token", reply.status),
             |code| format!("{}, {}", reply.status, excerpt(&code)),
@@ -222,7 +249,7 @@ fn grant(
     let granted = split_scopes(&texts(reply, "scope").join(" "));
     Grant {
         terms: terms.clone(),
-        access_token: Secret::new(text(reply, "access_token").unwrap_or_default()),
+        access_token: Secret::new(text(reply, "access_token").unwrap_or_default().trim()),
         refresh_token: text(reply, "refresh_token").map(Secret::new).or_else(|| refresh_token.cloned()),
         scopes: if granted.is_empty() { scopes.into() } else { granted },
         obtained_at: now,
