@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use lanyard_model::activity::{Activity, ActivityFilter, ActivityHour};
+use lanyard_model::activity::{Activity, ActivityFilter, ActivityHour, Outcome, Verdict};
 use lanyard_model::{AgentName, ConnectionId, ConnectionName, Result, RunId, Timestamp, limits};
 use rusqlite::types::{FromSqlError, Value};
 use rusqlite::{Connection, OptionalExtension, Row, params, params_from_iter};
@@ -10,6 +10,8 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use crate::database::failure;
+
+const HOUR_MILLIS: i64 = 3_600_000;
 
 pub fn write(database: &mut Connection, batch: &[Activity]) -> Result<()> {
     let mut write = || {
@@ -44,9 +46,30 @@ pub fn write(database: &mut Connection, batch: &[Activity]) -> Result<()> {
             ])?;
         }
         drop(insert);
+        tally(&transaction, batch)?;
         transaction.commit()
     };
     write().map_err(failure)
+}
+
+fn tally(database: &Connection, batch: &[Activity]) -> rusqlite::Result<()> {
+    let mut tallies = HashMap::<_, i64>::new();
+    for it in batch.iter().filter(|it| it.method == "tools/call" && it.outcome != Outcome::Unknown) {
+        let agent = it.agent.as_ref().map_or("", AgentName::as_str);
+        let id = it.connection_id.as_ref().map_or("", ConnectionId::as_str);
+        let name = it.connection.as_ref().map_or("", ConnectionName::as_str);
+        *tallies.entry((hour_of(it.at), agent, id, name, it.decision, it.outcome)).or_default() += 1;
+    }
+    let add = "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET calls = calls + excluded.calls";
+    tallies.into_iter().try_for_each(|((hour, agent, id, name, decision, outcome), calls)| {
+        let row = params![hour.0, agent, id, name, word(decision), word(outcome), calls];
+        database.prepare_cached(add)?.execute(row).map(drop)
+    })
+}
+
+fn hour_of(time: Timestamp) -> Timestamp {
+    Timestamp(time.0 / HOUR_MILLIS * HOUR_MILLIS)
 }
 
 pub fn last_id(database: &Connection) -> Result<i64> {
@@ -57,7 +80,8 @@ pub fn last_id(database: &Connection) -> Result<i64> {
 pub fn prune(database: &Connection, before: Timestamp) -> Result<()> {
     let delete =
         "DELETE FROM activity WHERE id < coalesce((SELECT min(id) FROM activity WHERE at >= ?), 1 << 62)";
-    database.execute(delete, [before.0]).map(drop).map_err(failure)
+    database.execute(delete, [before.0]).map_err(failure)?;
+    database.execute("DELETE FROM tallies WHERE at < ?", [hour_of(before).0]).map(drop).map_err(failure)
 }
 
 pub fn page(database: &Connection, filter: &ActivityFilter) -> Result<Vec<Activity>> {
@@ -70,11 +94,20 @@ pub fn page(database: &Connection, filter: &ActivityFilter) -> Result<Vec<Activi
     Ok(rows)
 }
 
+/// Whole hours, from the one that `since` is in.
 pub fn hours(database: &Connection, filter: &ActivityFilter) -> Result<Vec<ActivityHour>> {
-    let (conditions, values) = conditions(filter);
+    let filter =
+        ActivityFilter { since: filter.since.map(hour_of), before: None, after: None, ..filter.clone() };
+    let (conditions, values) = conditions(&filter);
+    let source = if filter.run.is_none() && filter.search.is_none() {
+        "tallies"
+    } else {
+        "(SELECT *, 1 AS calls FROM activity WHERE method = 'tools/call' AND outcome <> 'unknown')"
+    };
     let select = format!(
-        "SELECT at / 3600000 * 3600000, sum(outcome = 'ok'), sum(outcome NOT IN ('ok', 'not_sent')),
-            sum(outcome = 'not_sent') FROM activity WHERE method = 'tools/call' AND {conditions} GROUP BY 1"
+        "SELECT at / {HOUR_MILLIS} * {HOUR_MILLIS}, sum(calls * (outcome = 'ok')),
+            sum(calls * (outcome NOT IN ('ok', 'not_sent'))), sum(calls * (outcome = 'not_sent'))
+         FROM {source} WHERE {conditions} GROUP BY 1"
     );
     rows(database, &select, values, |row| {
         Ok(ActivityHour {
@@ -113,12 +146,21 @@ fn rows<T>(
 fn conditions(filter: &ActivityFilter) -> (String, Vec<Value>) {
     let text = |text: &str| Value::Text(text.into());
     let is_id = filter.connection.as_ref().is_some_and(|it| it.parse::<ConnectionId>().is_ok());
+    // SQLite uses a partial index only for a query that repeats its condition.
+    let decision = match filter.decision {
+        Some(Verdict::Allowed) => "decision = ?",
+        _ => "decision = ? AND decision <> 'allowed'",
+    };
+    let outcome = match filter.outcome {
+        Some(Outcome::Ok | Outcome::Unknown) => "outcome = ?",
+        _ => "outcome = ? AND outcome NOT IN ('ok', 'unknown')",
+    };
     let all = [
         ("agent = ?", filter.agent.as_ref().map(|agent| text(agent.as_str()))),
         (if is_id { "connection_id = ?" } else { "connection = ?" }, filter.connection.as_deref().map(text)),
         ("run = ?", filter.run.as_ref().map(|run| text(run.as_str()))),
-        ("decision = ?", filter.decision.map(word)),
-        ("outcome = ?", filter.outcome.map(word)),
+        (decision, filter.decision.map(word)),
+        (outcome, filter.outcome.map(word)),
         ("instr(lower(concat_ws(' ', method, tool)), lower(?))", filter.search.as_deref().map(text)),
         ("decision <> ?", filter.calls_only.then(|| text("housekeeping"))),
         ("at >= ?", filter.since.map(|since| since.0.into())),

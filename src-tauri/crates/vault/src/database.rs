@@ -46,7 +46,7 @@ pub fn failure(cause: rusqlite::Error) -> Error {
 }
 
 pub fn damaged(cause: impl std::fmt::Display) -> Error {
-    let next = "Nothing was changed. Restore a backup, or start afresh: the old vault is kept.";
+    let next = "Nothing was changed. Put back a copy of its folder, or start afresh: the old vault is kept.";
     Error::new(Code::VaultDamaged, format!("The vault is damaged: {cause}."), next)
 }
 

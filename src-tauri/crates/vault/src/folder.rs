@@ -84,13 +84,23 @@ impl Folder {
 
     /// Uses the keychain where there is one. With no passphrase, there has to be.
     pub fn create(&self, passphrase: Option<&Secret>, settings: Settings) -> Result<Key> {
+        self.create_with(keychain::store, passphrase, settings)
+    }
+
+    /// `store` puts the key in the keychain under the vault's id.
+    pub(crate) fn create_with(
+        &self,
+        store: fn(&str, &Secret) -> Result<()>,
+        passphrase: Option<&Secret>,
+        settings: Settings,
+    ) -> Result<Key> {
         if self.exists() {
             return Err(Error::new(Code::VaultExists, "This home has a vault already.", "Unlock that one."));
         }
         let key = Key(Secret::random());
         let mut key_file = KeyFile::new(random_hex::<16>(), false);
         passphrase.map(|passphrase| key_file.wrap(&key.0, passphrase)).transpose()?;
-        match keychain::store(&key_file.id, &key.0) {
+        match store(&key_file.id, &key.0) {
             Ok(()) => key_file.in_keychain = true,
             Err(failure) if passphrase.is_none() => {
                 return Err(failure.with_code(Code::KeychainUnavailable).with_fix(Fix::EnterPassphrase));

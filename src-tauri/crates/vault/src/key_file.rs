@@ -87,6 +87,7 @@ impl KeyFile {
 }
 
 impl Wrapped {
+    /// Space around a passphrase is ignored: `echo` on Windows leaves some in a file, and nobody would type it.
     fn cipher(&self, passphrase: &Secret) -> Result<XChaCha20Poly1305> {
         if self.memory_kib > 1 << 20 || self.passes > 32 {
             return Err(unreadable("it asks for too much memory or time"));
@@ -94,7 +95,7 @@ impl Wrapped {
         let params = Params::new(self.memory_kib, self.passes, 1, Some(32)).map_err(unreadable)?;
         let mut derived = [0; 32];
         Argon2::new(Algorithm::Argon2id, Version::V0x13, params)
-            .hash_password_into(passphrase.expose().as_bytes(), self.salt.as_bytes(), &mut derived)
+            .hash_password_into(passphrase.expose().trim().as_bytes(), self.salt.as_bytes(), &mut derived)
             .map_err(unreadable)?;
         Ok(XChaCha20Poly1305::new(&derived.into()))
     }

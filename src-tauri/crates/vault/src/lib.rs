@@ -10,6 +10,8 @@ mod key_file;
 mod keychain;
 mod open;
 mod records;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 pub use folder::{Folder, Key, inspect, keychain_proof};

@@ -21,8 +21,8 @@ pub struct Vault {
     shared: Arc<Shared>,
     jobs: Sender<Job>,
     last_activity_id: AtomicI64,
-    /// A second connection, so that a long search of the activity holds up no write. Opened on first use.
-    reader: Arc<Mutex<Option<Connection>>>,
+    /// Idle connections for reading, so that a long search of the activity holds up nothing else.
+    readers: Arc<Mutex<Vec<Connection>>>,
     path: PathBuf,
     key: Key,
 }
@@ -48,7 +48,7 @@ impl Vault {
         let writer = Writer::new(database, Arc::clone(&shared))?;
         let thread = std::thread::Builder::new().name("vault".into()).spawn(move || writer.run(&inbox));
         thread.map_err(|cause| Error::storage("start the vault's thread", cause))?;
-        Ok(Self { shared, jobs, last_activity_id, reader: Arc::default(), path, key })
+        Ok(Self { shared, jobs, last_activity_id, readers: Arc::default(), path, key })
     }
 
     pub fn key(&self) -> &Key {
@@ -116,7 +116,7 @@ impl Vault {
     /// Writes what is waiting, and closes the file.
     pub async fn close(&self) {
         let (done, closed) = oneshot::channel();
-        self.reader.lock().take();
+        self.readers.lock().clear();
         if self.jobs.send(Job::Close(done)).is_ok() {
             let _ = closed.await;
         }
@@ -147,11 +147,15 @@ impl Vault {
     ) -> Result<T> {
         // What is on disk can be read even when nothing more can be written.
         let _ = self.work(Writer::write_activity).await;
-        let (reader, path, key) = (Arc::clone(&self.reader), self.path.clone(), self.key.clone());
+        let (readers, path, key) = (Arc::clone(&self.readers), self.path.clone(), self.key.clone());
         let read = move || {
-            let mut reader = reader.lock();
-            let database = reader.take().map_or_else(|| database::open(&path, &key), Ok)?;
-            query(reader.insert(database))
+            let idle = readers.lock().pop();
+            let database = idle.map_or_else(|| database::open(&path, &key), Ok)?;
+            let result = query(&database);
+            let mut readers = readers.lock();
+            readers.truncate(1);
+            readers.push(database);
+            result
         };
         tokio::task::spawn_blocking(read).await.map_err(|_| closed())?
     }

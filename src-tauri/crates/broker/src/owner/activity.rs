@@ -16,7 +16,14 @@ use super::shapes::{Failed, Params, Reply, Shown};
 
 pub async fn page(owner: Owner, Params(filter): Params<ActivityFilter>) -> Reply<Vec<Activity>> {
     let Some(open) = owner.open_if_any().await? else { return Ok(Shown(vec![])) };
-    Ok(Shown(open.vault.activity(filter).await?))
+    let page = open.vault.activity(filter.clone()).await?;
+    // A removed connection's name still finds its records. One that finds none at all is a slip.
+    let name = filter.connection.filter(|_| page.is_empty());
+    if let Some(Err(unknown)) = name.as_deref().map(|name| open.find(name)) {
+        let any = ActivityFilter { connection: name, limit: Some(1), ..ActivityFilter::default() };
+        open.vault.activity(any).await?.first().ok_or(unknown)?;
+    }
+    Ok(Shown(page))
 }
 
 pub async fn hours(owner: Owner, Params(mut filter): Params<ActivityFilter>) -> Reply<Vec<ActivityHour>> {
