@@ -15,6 +15,16 @@ test: lint
 	cd ui && npm test
 	cd tests && npm test
 
+# The .deb and the CLI's archive, in target/package.
+.PHONY: package
+package: set-up-run ui/dist
+	scripts/package
+
+# Type-checks for Windows and macOS.
+.PHONY: check-platforms
+check-platforms: set-up-run ui/dist
+	scripts/check-platforms
+
 # Rewrites what is generated from the Rust source: the TypeScript types and docs/cli.md.
 types:
 	LANYARD_REGENERATE=1 cargo test --locked -p lanyard-model -p lanyard-cli
