@@ -164,16 +164,15 @@ pub async fn consent(
         oauth.client = obtain(trail, connection, &oauth.issuer, &scopes, first).await?;
     }
 
-    // Some issuers register a redirect URI and then refuse it in the browser. Few refuse `localhost`, and an
-    // issuer that consents by itself would count a trial as a sign-in, so that is tried only when in doubt.
+    // Some issuers register a redirect URI and then refuse it in the browser. An issuer that consents by itself
+    // counts a trial as a sign-in, so the CLI's first one is put off until the browser has failed to come back.
     let (mut may_renew, mut fallback) = (is_fit, None);
     loop {
         let form = Callback::of(&oauth.client.redirect_uri);
         let is_document = oauth.client.source == ClientSource::MetadataDocument;
-        let is_worth_a_trial = form == Callback::DeepLink
+        let is_worth_a_trial = deep_link
             || is_document
             || oauth.client_in_doubt
-            || (!is_fit && deep_link)
             || (oauth.grant.is_some() && connection.missing_scopes.is_empty());
         if !is_worth_a_trial || !consent::is_refused(&**trail, &begin(oauth)?).await {
             break;

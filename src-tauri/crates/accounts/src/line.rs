@@ -191,6 +191,23 @@ impl Line {
         Err(Error::new(Code::AddressRefused, "The server's URL keeps redirecting.", "Check the URL."))
     }
 
+    /// A server that checks the token first redirects only once it has one, which no probe does.
+    async fn save_slash(&self, seen: &Connection, response: &Response) -> Result<()> {
+        let (id, from, to) = (seen.id.clone(), seen.url.clone(), moved(&seen.url, response)?);
+        if !is_slash_only(from.expose(), to.expose()) {
+            let next = "If that is the same server, change the connection's URL to it.";
+            return Err(Error::new(Code::ServerFailed, format!("The server redirects to {to}."), next));
+        }
+        let saving = self.accounts.vault.change(move |snapshot| {
+            let connection = snapshot.connection_mut(&id)?;
+            if connection.url == from {
+                connection.url = to;
+            }
+            Ok(())
+        });
+        saving.await
+    }
+
     async fn send_saved(&self, outgoing: &Outgoing<'_>) -> Result<Response> {
         // Listening and closing are optional, so a server's refusal of those says nothing about the account.
         let is_optional = outgoing.message.is_none() && outgoing.headers.contains_key(VERSION_HEADER);
@@ -203,6 +220,11 @@ impl Line {
                 self.accounts.heard(&self.live, &connection, &response);
             }
             let response = response?;
+            let may_move = self.permit.is_housekeeping() && outgoing.endpoint.is_none() && tries < TRIES;
+            if may_move && [307, 308].contains(&response.status().as_u16()) {
+                Box::pin(self.save_slash(&connection, &response)).await?;
+                continue;
+            }
             if ![StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&response.status()) {
                 return Ok(response);
             }
@@ -253,14 +275,12 @@ impl Wire for Line {
 fn moved(from: &ServerUrl, response: &Response) -> Result<ServerUrl> {
     let own = from.expose();
     let to = response.headers().get(LOCATION).and_then(|location| own.join(location.to_str().ok()?).ok());
-    let is_slash_only = |to: &url::Url| {
-        to.path() != own.path() && to.path().trim_end_matches('/') == own.path().trim_end_matches('/')
-    };
+
     match to {
         // A server behind a proxy often gets its own scheme and port wrong when it only wants to add a slash.
         Some(to)
             if to.origin() == own.origin()
-                || (to.host() == own.host() && to.scheme() == "http" && is_slash_only(&to)) =>
+                || (to.host() == own.host() && to.scheme() == "http" && is_slash_only(own, &to)) =>
         {
             let mut url = own.clone();
             url.set_path(to.path());
@@ -276,4 +296,8 @@ fn moved(from: &ServerUrl, response: &Response) -> Result<ServerUrl> {
             Err(Error::new(Code::AddressRefused, detail, "If you trust that address, add it by itself."))
         }
     }
+}
+
+fn is_slash_only(from: &url::Url, to: &url::Url) -> bool {
+    to.path() != from.path() && to.path().trim_end_matches('/') == from.path().trim_end_matches('/')
 }

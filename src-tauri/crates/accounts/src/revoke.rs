@@ -41,6 +41,7 @@ impl Accounts {
         id: &ConnectionId,
         cut: fn(&mut Snapshot, &ConnectionId) -> Result<()>,
     ) -> Result<Revocation> {
+        self.cancel_sign_in(id).await?;
         let live = self.live(id);
         // A refresh under way would leave a newer token alive at the issuer.
         let turn = live.refreshing.lock().await;

@@ -8,7 +8,7 @@ use lanyard_model::api::{Connect, Event, SignInLink};
 use lanyard_model::connection::{Connection, SignIn, Status};
 use lanyard_model::sign_in::{Callback, ClientSource, Consent, Grant, OAuth};
 use lanyard_model::{Code, ConnectionId, Error, Fix, Result, Secret, Snapshot};
-use lanyard_oauth::consent::{Answer, OFFLINE_ACCESS};
+use lanyard_oauth::consent::{self, Answer, OFFLINE_ACCESS};
 use lanyard_oauth::{issuer, token};
 
 use crate::discovery::Seek;
@@ -18,6 +18,8 @@ use crate::{Accounts, client, edit};
 
 /// Sign-ins of one connection that may wait at once, such as one in each of two browsers.
 const CONSENTS: usize = 4;
+/// How long the browser has to come back before a link that was not tried is.
+const LATE_TRIAL: Duration = Duration::from_secs(5);
 
 /// What came of a callback that belonged to a sign-in.
 pub enum Finished {
@@ -48,7 +50,18 @@ impl Accounts {
             self.forget_troubles(&seen);
             return self.save_discovered(seen, draft).await.map(|()| None);
         }
-        self.begin(&trail, seen, draft, request.deep_link).await.map(Some)
+        let is_untried = !request.deep_link && draft.grant().is_none();
+        let consent = self.begin(&trail, seen, draft.clone(), request.deep_link).await?;
+        let link = draft.link(&consent);
+        if is_untried && consent.terms.client.source == ClientSource::Registered {
+            let accounts = Arc::clone(self);
+            self.in_background(async move {
+                tokio::time::sleep(LATE_TRIAL).await;
+                // Whatever fails here, the first link still waits.
+                let _ = accounts.move_if_refused(&draft.id, &consent).await;
+            });
+        }
+        Ok(Some(link))
     }
 
     /// Gives up the waiting sign-ins.
@@ -97,7 +110,7 @@ impl Accounts {
         seen: Arc<Connection>,
         mut draft: Connection,
         deep_link: bool,
-    ) -> Result<SignInLink> {
+    ) -> Result<Consent> {
         let mut oauth = draft.oauth().ok_or_else(no_sign_in)?.clone();
         let consent = client::consent(trail, &draft, &mut oauth, deep_link)
             .await
@@ -106,7 +119,7 @@ impl Accounts {
         // Until a callback shows that the issuer knows it.
         oauth.client_in_doubt = true;
         *draft.oauth_mut().ok_or_else(no_sign_in)? = oauth;
-        let (link, id, waiting) = (draft.link(&consent), draft.id.clone(), consent.clone());
+        let (id, waiting) = (draft.id.clone(), consent.clone());
         self.save_discovered(seen, draft).await?;
         self.change_oauth(&id, |oauth| {
             oauth.consents.drain(..oauth.consents.len().saturating_sub(CONSENTS - 1));
@@ -114,7 +127,28 @@ impl Accounts {
         })
         .await?;
         self.wait_for(id, &consent, port);
-        Ok(link)
+        Ok(consent)
+    }
+
+    /// Offers a new link where the issuer refuses the one that waits, and takes another.
+    async fn move_if_refused(self: &Arc<Self>, id: &ConnectionId, waiting: &Consent) -> Result<()> {
+        let still_waiting = || {
+            let connection = Arc::clone(self.vault.snapshot().connection(id)?);
+            let is_latest = connection.oauth().is_some_and(|oauth| oauth.consents.last() == Some(waiting));
+            if is_latest { Ok(connection) } else { Err(no_sign_in()) }
+        };
+        let seen = still_waiting()?;
+        let (trail, oauth) = (Trail::new(self, &seen, None), seen.oauth().ok_or_else(no_sign_in)?);
+        let throwaway =
+            |like: &Consent| consent::begin(&oauth.issuer, like.terms.clone(), &seen.choices, now());
+        if !consent::is_refused(&*trail, &throwaway(waiting)?).await {
+            return Ok(());
+        }
+        let next = self.begin(&trail, still_waiting()?, Connection::clone(&seen), false).await?;
+        if !consent::is_refused(&*trail, &throwaway(&next)?).await {
+            self.vault.announce(Event::SignInMoved { connection: id.clone(), link: next.link });
+        }
+        Ok(())
     }
 
     /// Keeps the port open while the consent waits, and ends the sign-in when its time is up.

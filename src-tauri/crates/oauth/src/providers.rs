@@ -31,3 +31,30 @@ pub fn refuses_resource(error: &str) -> bool {
 fn host(issuer: &str) -> String {
     url::Url::parse(issuer).ok().and_then(|url| url.host_str().map(Into::into)).unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn consent_is_forced_only_where_a_refresh_token_depends_on_it() {
+        let params = |name: &str, metadata| {
+            let endpoints = json!({"authorization": name, "token": name});
+            let issuer = json!({
+                "name": name, "endpoints": endpoints, "resource": "", "scopes": [],
+                "metadata": metadata, "resource_metadata": null,
+            });
+            authorize_params(&serde_json::from_value(issuer).unwrap(), true)
+        };
+        let openid = || json!({"claim_types_supported": ["normal"]});
+        assert_eq!(
+            params("https://accounts.google.com/", json!({})),
+            [("access_type", "offline"), ("prompt", "consent")]
+        );
+        assert_eq!(params("https://id.example", openid()), [("prompt", "consent")]);
+        assert_eq!(params("https://login.microsoftonline.com/common/v2.0", openid()), []);
+        assert_eq!(params("https://accounts.google.com.example", json!({})), []);
+    }
+}

@@ -42,7 +42,9 @@ pub fn known(
     chosen: Option<AuthMethod>,
     redirect_uri: String,
 ) -> Client {
-    let auth_method = auth_method(issuer, chosen, secret.is_some());
+    // RFC 6749 has every issuer support Basic, and an app made by hand usually starts with it.
+    let usual = Some(AuthMethod::ClientSecretBasic).filter(|basic| is_advertised(issuer, *basic));
+    let auth_method = auth_method(issuer, chosen.or(usual), secret.is_some());
     Client { id, secret, auth_method, redirect_uri, source, expires_at: None, scopes: vec![] }
 }
 

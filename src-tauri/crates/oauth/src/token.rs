@@ -118,16 +118,23 @@ pub(crate) fn form<'a>(
     let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(params).finish();
     let mut request = Request::post(endpoint(url)?, "application/x-www-form-urlencoded", body);
     if client.auth_method == AuthMethod::ClientSecretBasic {
-        // RFC 6749, section 2.3.1: each part is form-encoded first. A `~` is left alone, as not all decode it.
-        let encoded = |text: &str| {
-            form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace("%7E", "~")
-        };
-        let pair = BASE64_STANDARD.encode(format!("{}:{}", encoded(&client.id), encoded(secret)));
-        let mut value = HeaderValue::try_from(format!("Basic {pair}")).expect("base64 fits in a header");
+        let mut value =
+            HeaderValue::try_from(format!("Basic {}", basic_pair(client))).expect("base64 fits in a header");
         value.set_sensitive(true);
         request.headers.insert(AUTHORIZATION, value);
     }
     Ok(request)
+}
+
+/// RFC 6749, section 2.3.1: each part is form-encoded first. A `~` is left alone, as not all decode it.
+fn basic_pair(client: &Client) -> String {
+    let secret = client.secret.as_ref().map_or("", Secret::expose);
+    BASE64_STANDARD
+        .encode(format!("{}:{}", form_encoded(&client.id), form_encoded(secret)).replace("%7E", "~"))
+}
+
+fn form_encoded(text: &str) -> String {
+    form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }
 
 /// JSON or a form, whichever it is.
@@ -149,13 +156,9 @@ pub(crate) fn error_in(
             .into_iter()
             .flatten()
             .find_map(|it| keys.iter().find_map(|key| text(it, key)))?;
-        Some(
-            client
-                .secret
-                .iter()
-                .chain([sent])
-                .fold(found.to_owned(), |text, it| text.replace(it.expose(), "***")),
-        )
+        let secrets = client.secret.iter().chain([sent]).map(Secret::expose);
+        let spellings = secrets.flat_map(|it| [it.to_owned(), form_encoded(it)]).chain([basic_pair(client)]);
+        Some(spellings.fold(found.to_owned(), |text, spelling| text.replace(&spelling, "***")))
     };
     (first(&["error", "error_code", "code"]), first(&["error_description", "message", "msg"]))
 }

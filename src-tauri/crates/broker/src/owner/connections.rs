@@ -23,7 +23,7 @@ pub struct DocumentUrl {
 /// They can be shown with no vault, and with a locked one.
 pub async fn presets(owner: Owner) -> Reply<Vec<Preset>> {
     let redirect_uri = owner.open().await.map(|open| open.vault.snapshot().settings.redirect_uri());
-    Ok(Shown(Accounts::presets(redirect_uri.as_deref().unwrap_or("the redirect URI that Lanyard shows"))))
+    Ok(Shown(Accounts::presets(redirect_uri.as_deref().unwrap_or("(shown once the vault is open)"))))
 }
 
 pub async fn client_metadata(owner: Owner, Params(document): Params<DocumentUrl>) -> Reply<Value> {
