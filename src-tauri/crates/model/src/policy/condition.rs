@@ -39,7 +39,7 @@ impl Condition {
     /// For an `allow`: the value is there, of the same type, and exactly as named.
     pub(super) fn surely_holds(&self, arguments: &Value) -> bool {
         match (&self.test, Self::value_at(&self.path, arguments)) {
-            (Test::OneOf(wanted), Some(value)) => wanted.contains(value),
+            (Test::OneOf(wanted), Some(value)) => wanted.contains(value) && !is_rounded(value),
             // `src/*` must not reach `src/../secrets`.
             (Test::Glob(glob), Some(Value::String(text))) => {
                 WildMatch::new(glob).matches(text) && !text.split(['/', '\\']).any(|part| part == "..")
@@ -86,6 +86,18 @@ impl Test {
         };
         let is_same_type = |wanted: &Value| std::mem::discriminant(wanted) == std::mem::discriminant(value);
         wanted.iter().any(is_equal) || !wanted.iter().any(is_same_type)
+    }
+}
+
+/// An integer beyond 64 bits is read as a float, and then equals its neighbours.
+fn is_rounded(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => {
+            number.is_f64() && number.as_f64().is_some_and(|it| it.abs() >= 2f64.powi(53))
+        }
+        Value::Array(items) => items.iter().any(is_rounded),
+        Value::Object(object) => object.values().any(is_rounded),
+        _ => false,
     }
 }
 

@@ -80,18 +80,21 @@ fn walk<'a>(call: &Call<'_>, rules: &'a Rules, mut note: impl FnMut(Decision<'a>
     rules.retain(|rule| applies(rule, call));
     let by = |layer, rule: &'a Rule| Decision { policy: rule.policy, layer, rule: Some(rule) };
     let fixed = |layer, policy| Decision { policy, layer, rule: None };
-    // The exact name, else the strictest glob.
-    let setting = |is_scope: fn(&Scope) -> bool| {
-        let settings = rules.iter().copied().filter(|rule| rule.is_setting() && is_scope(&rule.scope));
-        settings.max_by_key(|rule| (!rule.is_glob(), rule.policy))
+    // The exact name, else the strictest glob. One that matches only in another letter case may not loosen.
+    let setting = |layer, is_scope: fn(&Scope) -> bool, otherwise: Decision<'a>| {
+        let settings = || rules.iter().copied().filter(|rule| rule.is_setting() && is_scope(&rule.scope));
+        let rank = |rule: &&Rule| (!rule.is_glob(), rule.policy);
+        let found = by(layer, settings().max_by_key(rank)?);
+        let spelled = settings().filter(|rule| rule.is_spelled_as(call.asked)).max_by_key(rank);
+        let spelled = spelled.map_or(otherwise, |rule| by(layer, rule));
+        Some(if spelled.policy > found.policy { spelled } else { found })
     };
     let may_write = matches!(call.asked, Asked::Tool { read_only: false, .. });
 
     // 1. The connection's default.
-    let mut decision = match setting(|scope| *scope == Scope::Connection) {
-        Some(rule) => by(Layer::Connection, rule),
-        None => fixed(Layer::Default, if may_write { Policy::Ask } else { Policy::Allow }),
-    };
+    let default = fixed(Layer::Default, if may_write { Policy::Ask } else { Policy::Allow });
+    let mut decision =
+        setting(Layer::Connection, |scope| *scope == Scope::Connection, default).unwrap_or(default);
     note(decision);
 
     // 2. The agent's override replaces it, unless it is a deny. The starting point is the weakest override.
@@ -100,8 +103,10 @@ fn walk<'a>(call: &Call<'_>, rules: &'a Rules, mut note: impl FnMut(Decision<'a>
         Start::RuntimeAsks if may_write && decision.layer == Layer::Default => Some(Policy::Allow),
         _ => None,
     };
-    let overriding = setting(|scope| matches!(scope, Scope::Agent(_))).map(|rule| by(Layer::Agent, rule));
-    if let Some(found) = overriding.or(start.map(|policy| fixed(Layer::Attachment, policy))) {
+    let start = start.map(|policy| fixed(Layer::Attachment, policy));
+    let overriding =
+        setting(Layer::Agent, |scope| matches!(scope, Scope::Agent(_)), start.unwrap_or(decision));
+    if let Some(found) = overriding.or(start) {
         note(found);
         if decision.policy != Policy::Deny {
             decision = found;

@@ -78,6 +78,16 @@ impl Rule {
         matches!(&self.subject, Subject::Tool(name) if name.contains(['*', '?']))
     }
 
+    /// Whether a rule that concerns a call also has its tool's letter case.
+    pub(super) fn is_spelled_as(&self, asked: Asked<'_>) -> bool {
+        match (&self.subject, asked) {
+            (Subject::Tool(pattern), Asked::Tool { name, .. }) if self.policy != Policy::Allow => {
+                pattern == name || WildMatch::new(pattern).matches(name)
+            }
+            _ => true,
+        }
+    }
+
     pub fn is_live(&self, now: Timestamp) -> bool {
         self.expires_at.is_none_or(|expiry| now < expiry)
     }
