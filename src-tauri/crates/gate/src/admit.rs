@@ -43,6 +43,8 @@ pub struct Refusal {
     pub error: Error,
     pub verdict: Verdict,
     pub rule: String,
+    /// For the activity. The agent is not told, or it could tune its call to the judge.
+    pub judge_reason: Option<String>,
 }
 
 /// What the rules say, when they do not refuse.
@@ -125,12 +127,17 @@ impl Gate {
 
         let question = self.question(&snapshot, request, &ruling, reason.clone())?;
         let mut held = self.approvals.hold(subject.clone(), question)?;
-        let refused = |verdict, error| Refusal { error, verdict, rule: ruling.rule.clone() };
+        let refused = |verdict, error| Refusal {
+            error,
+            verdict,
+            rule: ruling.rule.clone(),
+            judge_reason: reason.clone(),
+        };
         loop {
             tokio::select! {
                 biased;
                 answer = held.answer() => return match answer {
-                    Some(Answer::Approved) => release(Verdict::Approved, reason),
+                    Some(Answer::Approved) => release(Verdict::Approved, reason.clone()),
                     Some(Answer::Denied(note)) => Err(refused(Verdict::Denied, denied_by_owner(note.as_deref()))),
                     None => Err(refused(Verdict::Unanswered, Error::new(
                         Code::ApprovalWaiting,
@@ -153,7 +160,12 @@ impl Gate {
         let connection = snapshot.connection(id)?;
         agent.map(|agent| snapshot.attachment(id, agent)).transpose()?;
         let managed = self.managed()?;
-        let denial = |error, rule: &str| Refusal { error, verdict: Verdict::Denied, rule: rule.into() };
+        let denial = |error, rule: &str| Refusal {
+            error,
+            verdict: Verdict::Denied,
+            rule: rule.into(),
+            judge_reason: None,
+        };
         managed
             .check_host(&connection.url)
             .map_err(|error| denial(error, "the administrator's managed file"))?;
@@ -163,7 +175,12 @@ impl Gate {
                 "The owner has paused all agents, so nothing was sent.",
                 "Do not retry until they resume.",
             );
-            return Err(Refusal { error, verdict: Verdict::Paused, rule: "Lanyard is paused".into() });
+            return Err(Refusal {
+                error,
+                verdict: Verdict::Paused,
+                rule: "Lanyard is paused".into(),
+                judge_reason: None,
+            });
         }
         let Some(asked) = asked(snapshot, request)? else {
             return Ok(Ruling { policy: Policy::Allow, rule: "attached".into() });
@@ -201,7 +218,12 @@ impl Gate {
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        Self { rule: error.code.to_string().replace('_', " "), error, verdict: Verdict::Refused }
+        Self {
+            rule: error.code.to_string().replace('_', " "),
+            error,
+            verdict: Verdict::Refused,
+            judge_reason: None,
+        }
     }
 }
 

@@ -124,7 +124,11 @@ impl Gate {
 
 /// Just under the time after which a runtime gives up on a call by default.
 fn patience(agent: &AgentName) -> Duration {
-    Duration::from_secs(if ["copilot", "vscode"].contains(&agent.runtime()) { 25 } else { 50 })
+    Duration::from_secs(match agent.runtime() {
+        "copilot" | "vscode" => 25,
+        "claude-code" | "codex" | "gemini" | "goose" => 280,
+        _ => 50,
+    })
 }
 
 fn rule_for(approval: &Approval, approve: &Approve) -> Result<Option<Rule>> {

@@ -47,7 +47,12 @@ impl ManagedFile {
             return Ok(Arc::clone(managed));
         }
         let text = std::fs::read_to_string(&self.path)?;
-        let managed = Arc::new(serde_json::from_str(text.trim_start_matches('\u{FEFF}'))?);
+        let text = text.trim_start_matches('\u{FEFF}');
+        // Serde would take an array for the fields in order, and an empty one for no limits at all.
+        if text.trim_start().starts_with('[') {
+            return Err(io::Error::other("it must hold one JSON object"));
+        }
+        let managed = Arc::new(serde_json::from_str(text)?);
         *last = Some((stamp, Arc::clone(&managed)));
         Ok(managed)
     }

@@ -17,6 +17,8 @@ use crate::{Kind, Message, Outgoing, Wire};
 pub struct Reply {
     pub status: StatusCode,
     pub message: Message,
+    /// It came on the request's own event stream, and so goes to an HTTP agent on one.
+    pub is_streamed: bool,
 }
 
 /// Takes what a server sends on the way to an answer: progress, logs and requests of its own.
@@ -38,7 +40,7 @@ impl Sink for tokio::sync::mpsc::Sender<Message> {
 
 impl From<Message> for Reply {
     fn from(message: Message) -> Self {
-        Self { status: StatusCode::OK, message }
+        Self { status: StatusCode::OK, message, is_streamed: false }
     }
 }
 
@@ -90,8 +92,7 @@ pub(crate) async fn answer(
         return answer_from_stream(wire, status, events, request, sink).await;
     }
     let body = response.bytes(limits::MESSAGE_BYTES).await?;
-    let text =
-        String::from_utf8(body.into()).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into());
+    let text = String::from_utf8_lossy(&body).trim_start_matches('\u{FEFF}').to_owned();
     Ok(match Message::parse(wire.blank(text)) {
         Ok(message) if message.is_response() => Answer::Reply(reply(status, message, request)),
         other => foreign(status, other.map_or_else(|text| text, Message::into_text)),
@@ -115,7 +116,10 @@ pub(crate) async fn answer_from_stream(
                     || (message.kind() == Kind::Error && message.id().is_none()) =>
             {
                 events.drain();
-                return Ok(Answer::Reply(reply(status, message, request)));
+                return Ok(Answer::Reply(Reply {
+                    is_streamed: status.is_success(),
+                    ..reply(status, message, request)
+                }));
             }
             Ok(_) => {}
             Err(text) => complaint = Some(text).filter(|text| text.contains("\"error\"")).or(complaint),
@@ -127,7 +131,7 @@ pub(crate) async fn answer_from_stream(
 /// Under the request's own id, which a server leaves out of an early error and may round if it is big.
 fn reply(status: StatusCode, message: Message, request: &Message) -> Reply {
     let differing = request.id().filter(|id| Some(*id) != message.id());
-    Reply { status, message: differing.map(|id| message.with_id(id)).unwrap_or(message) }
+    Reply { status, ..differing.map(|id| message.with_id(id)).unwrap_or(message).into() }
 }
 
 fn foreign(status: StatusCode, text: String) -> Answer {

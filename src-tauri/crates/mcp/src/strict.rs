@@ -109,7 +109,13 @@ impl Level {
         if self.depth >= limits::NESTING {
             return Err(E::custom(format_args!("it is nested over the limit of {} levels", limits::NESTING)));
         }
-        let protocol_keys = if self.depth == 0 && key == "params" { PARAMS_KEYS } else { &[] };
+        let protocol_keys = match (self.depth, key) {
+            (0, "params") => PARAMS_KEYS,
+            // These two say which policy a request comes under.
+            (1, "ref") => &["type"],
+            (1, "notifications") => &["resourceSubscriptions"],
+            _ => &[],
+        };
         Ok(Self { depth: self.depth + 1, protocol_keys })
     }
 
@@ -190,6 +196,8 @@ mod tests {
             r#""params":{"name":"read","name\u0000":"delete"}"#,
             r#""params":{"name":"read"},"paramſ":{"name":"delete"}"#,
             r#""params":{"name":"read","arguments":{"a":[{"b":1,"b":2}]}}"#,
+            r#""params":{"ref":{"type":"ref/prompt","Type":"ref/resource"}}"#,
+            r#""params":{"notifications":{"resourcesubscriptions":["a://b"]}}"#,
             r#""params":["delete"]"#,
             r#""result":{}"#,
         ] {

@@ -84,7 +84,7 @@ pub fn list<'a>(request: &Message, key: &str, items: impl Iterator<Item = &'a st
 pub fn unknown_method(request: &Message, is_stateless: bool) -> Reply {
     let text = format!("Method not found: {}", excerpt(request.method()));
     let status = if is_stateless { StatusCode::NOT_FOUND } else { StatusCode::OK };
-    Reply { status, message: Message::error(request.id(), codes::METHOD_NOT_FOUND, &text, None) }
+    Reply { status, ..Message::error(request.id(), codes::METHOD_NOT_FOUND, &text, None).into() }
 }
 
 /// For a request of 2026-07-28 to a server that knows only the handshake.
@@ -98,7 +98,7 @@ pub fn needs_handshake(request: &Message) -> Reply {
 }
 
 pub fn bad_request(request: &Message, code: i64, text: &str, data: Option<Value>) -> Reply {
-    Reply { status: StatusCode::BAD_REQUEST, message: Message::error(request.id(), code, text, data) }
+    Reply { status: StatusCode::BAD_REQUEST, ..Message::error(request.id(), code, text, data).into() }
 }
 
 fn result(request: &Message, result: Object<'_>) -> Reply {

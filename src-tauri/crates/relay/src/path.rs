@@ -136,13 +136,11 @@ impl Session {
         }
 
         // 7. Attach the credential, 8. relay, and 9. blank any echo of it: the line does all three.
-        let is_mirrored = is_stateless || connection.transport() == Some(Transport::Stateless);
-        let mirrored =
-            if is_mirrored { mirror::for_server(headers, tool, &arguments) } else { HeaderMap::new() };
+        let mirrored = mirror::for_server(headers, tool, &arguments);
         let relayed = self.relay_over(&line, connection, outgoing, mirrored, is_stateless, open).await;
 
         // 10. Record the outcome.
-        let Reply { status, message: answer } = match relayed {
+        let Reply { status, message: answer, is_streamed } = match relayed {
             Ok(reply) => reply,
             Err(mut failure) => {
                 let was_sent =
@@ -182,7 +180,7 @@ impl Session {
             }
             _ => answer,
         };
-        Ok(Reply { status, message })
+        Ok(Reply { status, message, is_streamed })
     }
 
     async fn admit(&self, request: &Request<'_>, open: &OpenRequest) -> Result<Permit, Refusal> {
@@ -213,7 +211,14 @@ impl Session {
     ) -> Result<Reply> {
         let sink = Passing(self, open);
         if !is_stateless {
-            return self.upstream(connection).await?.request(line, message, headers, &sink).await;
+            let upstream = self.upstream(connection).await?;
+            let reply = upstream.request(line, message, headers.clone(), &sink).await?;
+            if !upstream.is_outgrown(&reply) {
+                return Ok(reply);
+            }
+            self.drop_upstream();
+            let upstream = self.upstream(connection).await?;
+            return Box::pin(upstream.request(line, message, headers, &sink)).await;
         }
         tokio::select! {
             biased;

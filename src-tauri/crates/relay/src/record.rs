@@ -45,9 +45,10 @@ impl<'a> Record<'a> {
     }
 
     pub fn refused(mut self, refusal: Refusal) -> Error {
-        let Refusal { error, verdict, rule } = refusal;
+        let Refusal { error, verdict, rule, judge_reason } = refusal;
+        let judged = judge_reason.map(|reason| format!(" The judge: {reason}")).unwrap_or_default();
         self.edit(|line| {
-            (line.decision, line.rule, line.detail) = (verdict, rule, Some(error.detail.clone()))
+            (line.decision, line.rule, line.detail) = (verdict, rule, Some(error.detail.clone() + &judged))
         });
         error
     }

@@ -218,6 +218,11 @@ impl Session {
         let unasked = (agents.is_some() || transports[0] == Transport::Sse).then_some(unasked);
         let opening = Opening { wire, initialize: agents.unwrap_or_else(|| own_initialize("{}")), unasked };
         let upstream = Arc::new(Box::pin(Upstream::open(opening, &transports)).await?);
+        if upstream.transport() == Transport::Stateless
+            && connection.transport() == Some(Transport::Handshake)
+        {
+            self.relay.list_soon(&connection.id);
+        }
         let session = Arc::downgrade(self);
         tokio::spawn(async move {
             while let Some((message, session)) =

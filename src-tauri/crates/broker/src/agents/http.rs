@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use http::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, HOST, ORIGIN};
+use http::request::Parts;
 use http::{HeaderMap, HeaderName, Method, Request, Response, StatusCode};
 use hyper::body::{Body as _, Incoming};
 use lanyard_mcp::stateless::{self, VERSION_HEADER};
-use lanyard_mcp::{HANDSHAKE_VERSIONS, Kind, Malformed, Message, codes};
-use lanyard_model::{Code, Error, Secret, limits};
-use lanyard_relay::{Session, is_stateless};
+use lanyard_mcp::{HANDSHAKE_VERSIONS, Kind, Malformed, Message, Sink, codes};
+use lanyard_model::{Code, Error, RunId, Secret, limits};
+use lanyard_relay::{Session, answer_alone, is_stateless, list_changed};
 use serde_json::json;
 use tokio::sync::mpsc;
 
 use super::http_reply::{Pending, empty, own_json};
-use super::http_sessions::{Holder, Sessions};
+use super::http_sessions::{Holder, Sessions, session_id};
 use crate::broker::Broker;
 
 const SESSION_HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
@@ -44,7 +45,14 @@ impl Endpoint {
         let Some(connection) = head.uri.path().strip_prefix("/mcp/") else {
             return Ok(empty(StatusCode::NOT_FOUND));
         };
-        let holder = self.identify(&head.headers, connection).await?;
+        let digest = key_digest(&head.headers).ok_or_else(no_key)?;
+        let open = match self.broker.open().await {
+            Ok(open) => open,
+            Err(why) => return self.answer_locked(&head, body, &digest, &why).await,
+        };
+        let key = open.vault.snapshot().http_keys.get(&digest).cloned();
+        let key = key.filter(|key| key.connection.as_str() == connection).ok_or_else(no_key)?;
+        let holder = Holder { open, key, digest };
         let session_id = head.headers.get(SESSION_HEADER).and_then(|id| id.to_str().ok());
         match (head.method, session_id) {
             (Method::POST, _) => self.post(&holder, head.headers, body).await,
@@ -66,28 +74,38 @@ impl Endpoint {
         }
     }
 
-    async fn identify(&self, headers: &HeaderMap, connection: &str) -> Result<Holder, Early> {
-        // No challenge goes with it, since that would start a sign-in of the agent's own.
-        let refused = || {
-            let error = Error::new(
-                Code::NotAttached,
-                "The key is missing, void, or for another connection.",
-                "The owner can export a new entry.",
-            );
-            failed(StatusCode::UNAUTHORIZED, None, &error)
+    /// No key can be checked, so this says only what anyone may know. The handshake succeeds and the standing
+    /// stream tells of the unlocking, so that the agent recovers without a restart.
+    async fn answer_locked(
+        &self,
+        head: &Parts,
+        body: Incoming,
+        digest: &str,
+        why: &Error,
+    ) -> Result<Response<Body>, Early> {
+        if head.method == Method::GET {
+            let ((out, before), mut state) = (mpsc::channel(1), self.broker.state.subscribe());
+            tokio::spawn(async move {
+                let unlocked = async { state.wait_for(Result::is_ok).await.is_ok() };
+                tokio::select! {
+                    true = unlocked => out.deliver(list_changed("tools")).await,
+                    () = out.closed() => {}
+                }
+            });
+            return Ok(Pending { handling: None, before }.stream());
+        }
+        if head.method != Method::POST {
+            return Err(failed(StatusCode::SERVICE_UNAVAILABLE, None, why));
+        }
+        let message =
+            read(&head.headers, body).await.map_err(|(status, it)| Early(status, it.answer().into()))?;
+        let Some(answer) = answer_alone(&message, "lanyard", why) else {
+            return Ok(empty(StatusCode::ACCEPTED));
         };
-        let bearer = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        let (_, key) =
-            bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(refused)?;
-        let open =
-            self.broker.open().await.map_err(|why| failed(StatusCode::SERVICE_UNAVAILABLE, None, &why))?;
-        let digest = Secret::new(key.trim()).digest();
-        let key = open.vault.snapshot().http_keys.get(&digest).cloned();
-        Ok(Holder {
-            key: key.filter(|key| key.connection.as_str() == connection).ok_or_else(refused)?,
-            open,
-            digest,
-        })
+        let id = (message.method() == "initialize").then(|| session_id(digest, &RunId::random(), &message));
+        let mut response = own_json(StatusCode::OK, answer);
+        response.headers_mut().extend(id.and_then(|id| id.parse().ok()).map(|id| (SESSION_HEADER, id)));
+        Ok(response)
     }
 
     async fn post(
@@ -168,6 +186,21 @@ impl Endpoint {
             )
         })
     }
+}
+
+fn key_digest(headers: &HeaderMap) -> Option<String> {
+    let (scheme, key) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| Secret::new(key.trim()).digest())
+}
+
+/// No challenge goes with it, since that would start a sign-in of the agent's own.
+fn no_key() -> Early {
+    let detail = "The key is missing, void, or for another connection.";
+    failed(
+        StatusCode::UNAUTHORIZED,
+        None,
+        &Error::new(Code::NotAttached, detail, "The owner can export a new entry."),
+    )
 }
 
 /// A web page that reaches this port by DNS rebinding has a foreign `Host`, and any other a foreign `Origin`.

@@ -1,4 +1,4 @@
-//! Answers to HTTP agents: plain JSON when the answer is all there is, and otherwise an event stream.
+//! Answers to HTTP agents: an event stream if the server's was one or anything comes first, and else plain JSON.
 
 use std::convert::Infallible;
 use std::pin::Pin;
@@ -33,7 +33,7 @@ enum Next {
 impl Pending {
     pub async fn respond(mut self) -> Response<Body> {
         match self.next().await {
-            Next::Answer(Some(reply)) if self.before.is_empty() => json(reply),
+            Next::Answer(Some(reply)) if self.before.is_empty() && !reply.is_streamed => json(reply),
             Next::Answer(None) | Next::End => empty(StatusCode::ACCEPTED),
             first => self.stream_from(first),
         }

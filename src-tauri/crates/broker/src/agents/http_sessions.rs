@@ -37,15 +37,9 @@ pub struct Holder {
 }
 
 impl Sessions {
-    /// The id is `<run>.<check>.<handshake>`, where the check binds it to the key.
     pub fn begin(&self, holder: &Holder, initialize: &Message) -> Result<(String, Arc<Session>)> {
-        let (run, params) = (RunId::random(), initialize.body());
-        let kept = |keys: &[&str]| Object::clone(&params).without(|key| !keys.contains(&key)).to_string();
-        let forms =
-            [&["protocolVersion", "capabilities", "clientInfo"][..], &["protocolVersion", "capabilities"]];
-        let handshake =
-            forms.into_iter().map(kept).find(|json| json.len() <= HANDSHAKE_BYTES).unwrap_or_default();
-        let id = format!("{run}.{}.{}", holder.check(&run), BASE64_URL_SAFE_NO_PAD.encode(handshake));
+        let run = RunId::random();
+        let id = session_id(&holder.digest, &run, initialize);
         let session = holder.session(run)?;
         self.keep(id.clone(), &session);
         Ok((id, session))
@@ -105,11 +99,22 @@ impl Holder {
 
     fn read_id<'a>(&self, id: &'a str) -> Option<(RunId, &'a str)> {
         let (run, rest) = id.split_once('.')?;
-        let (run, (check, handshake)) = (run.parse().ok()?, rest.split_once('.')?);
-        (check == self.check(&run)).then_some((run, handshake))
+        let (run, (sent, handshake)) = (run.parse().ok()?, rest.split_once('.')?);
+        (sent == check(&self.digest, &run)).then_some((run, handshake))
     }
+}
 
-    fn check(&self, run: &RunId) -> String {
-        Secret::new(format!("{run}{}", self.digest)).digest()[..16].into()
-    }
+/// `<run>.<check>.<handshake>`, where the check binds it to the key of that digest.
+pub fn session_id(digest: &str, run: &RunId, initialize: &Message) -> String {
+    let params = initialize.body();
+    let kept = |keys: &[&str]| Object::clone(&params).without(|key| !keys.contains(&key)).to_string();
+    let forms =
+        [&["protocolVersion", "capabilities", "clientInfo"][..], &["protocolVersion", "capabilities"]];
+    let handshake =
+        forms.into_iter().map(kept).find(|json| json.len() <= HANDSHAKE_BYTES).unwrap_or_default();
+    format!("{run}.{}.{}", check(digest, run), BASE64_URL_SAFE_NO_PAD.encode(handshake))
+}
+
+fn check(digest: &str, run: &RunId) -> String {
+    Secret::new(format!("{run}{digest}")).digest()[..16].into()
 }

@@ -16,6 +16,7 @@ use lanyard_model::{Code, Error, Result};
 const DRAIN_TIME: Duration = Duration::from_secs(2);
 /// Of reaching a broker, which may be on its way out.
 const TRIES: u32 = 20;
+const BROKER_STOPPED: &str = "The broker stopped";
 
 pub struct Link {
     home: Home,
@@ -64,10 +65,9 @@ impl Link {
 
     pub fn finish(&self) {
         let stream = self.state().stream.clone();
-        if stream.is_some_and(|stream| writeln!(&*stream, "{GOODBYE}").is_ok()) {
+        if let Some(stream) = stream.filter(|stream| writeln!(&**stream, "{GOODBYE}").is_ok()) {
             drop(self.settled.wait_timeout_while(self.state(), DRAIN_TIME, |state| !state.open.is_empty()));
-            // The last answer may still be on its way out.
-            drop(io::stdout().lock());
+            self.give_up(&stream, "The agent's input closed");
         }
     }
 
@@ -79,7 +79,7 @@ impl Link {
         drop(state);
         (&*stream).write_all(line).or_else(|cause| {
             let is_answered = id.is_some_and(|id| self.state().open.remove(&IdKey::new(id)).is_none());
-            self.broke(&stream);
+            self.give_up(&stream, BROKER_STOPPED);
             if is_answered { Ok(()) } else { Err(unavailable(&cause)) }
         })
     }
@@ -115,10 +115,14 @@ impl Link {
             let message = Object::or_empty(Some(&line));
             let answered = message.get("id").filter(|_| message.get("method").is_none()).map(IdKey::new);
             let out = io::stdout().lock();
-            let is_last = answered.is_some_and(|id| {
-                let open = &mut self.state().open;
-                open.remove(&id).is_some() && open.is_empty()
-            });
+            let mut state = self.state();
+            // Its requests have been failed, and must not be answered twice.
+            if !state.stream.as_ref().is_some_and(|current| Arc::ptr_eq(current, stream)) {
+                return;
+            }
+            let is_last =
+                answered.is_some_and(|id| state.open.remove(&id).is_some() && state.open.is_empty());
+            drop(state);
             print(out, line.as_bytes());
             if is_last {
                 self.settled.notify_all();
@@ -126,11 +130,12 @@ impl Link {
             line.clear();
             line.shrink_to(64 << 10);
         }
-        self.broke(stream);
+        self.give_up(stream, BROKER_STOPPED);
     }
 
-    fn broke(&self, stream: &Arc<BlockingStream>) {
-        let detail = "The broker stopped while this was under way, so its outcome is unknown.";
+    /// Fails every request that is open on `stream`, after any answer that is on its way out.
+    fn give_up(&self, stream: &Arc<BlockingStream>, cause: &str) {
+        let detail = format!("{cause} while this was under way, so its outcome is unknown.");
         let failure =
             Error::new(Code::BrokerUnavailable, detail, "Check whether it took effect, then call again.");
         let _out = io::stdout().lock();

@@ -35,6 +35,8 @@ struct Stream {
     /// The first GET has been answered, one way or the other.
     tried: CancellationToken,
     opened_at: Instant,
+    /// Nothing reads it any more.
+    unheard: CancellationToken,
     ended: CancellationToken,
 }
 
@@ -43,11 +45,13 @@ struct Waiting<'a>(&'a Stream, Option<IdKey>);
 
 impl<W: Wire> Link<W> {
     pub async fn open(opening: Arc<Opening<W>>, transport: Transport) -> Result<(Self, Message), NotOpened> {
+        let ended = CancellationToken::new();
         let stream = Arc::new(Stream {
             waiting: Mutex::default(),
             tried: CancellationToken::new(),
             opened_at: Instant::now(),
-            ended: CancellationToken::new(),
+            unheard: ended.child_token(),
+            ended,
         });
         let mut link =
             Self { opening: Arc::clone(&opening), headers: HeaderMap::new(), endpoint: None, stream };
@@ -61,6 +65,7 @@ impl<W: Wire> Link<W> {
             link.spawn(listen(opening, link.headers.clone(), Arc::clone(&link.stream)));
         } else {
             link.stream.tried.cancel();
+            link.stream.unheard.cancel();
         }
         Ok((link, welcome))
     }
@@ -117,7 +122,7 @@ impl<W: Wire> Link<W> {
             };
             if is_accepted && !response.is_event_stream() {
                 exchange::drain(response);
-                self.stream.ended.cancelled().await;
+                self.stream.outlast(self.endpoint.is_some()).await;
                 return Err(exchange::cut_short());
             }
             self.resumed(exchange::answer(wire, response, message, sink).await?, message, sink).await
@@ -144,8 +149,7 @@ impl<W: Wire> Link<W> {
             let (status, session) = (response.status(), response.headers().get(SESSION_HEADER).cloned());
             let answer = exchange::answer(wire, response, &initialize, &()).await?;
             // Some servers refuse a version that they do not know, where they should offer an older one.
-            let is_stateless = matches!(&answer, Answer::Reply(reply)
-                if matches!(reply.message.error_code(), Some(codes::HEADER_MISMATCH | codes::UNSUPPORTED_VERSION)));
+            let is_stateless = matches!(&answer, Answer::Reply(reply) if super::is_stateless_refusal(reply));
             let asked = initialize.body().text("protocolVersion").unwrap_or_default();
             match HANDSHAKE_VERSIONS[..3].iter().find(|version| **version < asked.as_str()) {
                 Some(older) if status == 400 && !is_stateless => {
@@ -200,7 +204,10 @@ impl<W: Wire> Link<W> {
                 Ok(response) if response.status().is_success() && response.is_event_stream() => {
                     let status = response.status();
                     events.read(response);
-                    exchange::answer_from_stream(wire, status, events, request, sink).await?
+                    match exchange::answer_from_stream(wire, status, events, request, sink).await? {
+                        Answer::Foreign(fetched) => return Err(exchange::not_mcp(&fetched)),
+                        answer => answer,
+                    }
                 }
                 // Never an answer that would have the request sent again: the server has had it.
                 Ok(response) if response.status().is_client_error() => return Err(exchange::cut_short()),
@@ -245,13 +252,22 @@ async fn listen<W: Wire>(opening: Arc<Opening<W>>, headers: HeaderMap, stream: A
                 if response.status().is_server_error()
                     || [409, 429].contains(&response.status().as_u16()) => {}
             Err(failure) if !matches!(failure.code, Code::NotFound | Code::NotAttached) => {}
-            _ => return,
+            _ => return stream.unheard.cancel(),
         }
         backoff.wait(events.retry).await;
     }
 }
 
 impl Stream {
+    /// Returns once no answer can be expected on it. HTTP+SSE sends every answer there. A Streamable HTTP server
+    /// that only acknowledges a request has no right to, so it gets a short while.
+    async fn outlast(&self, is_sse: bool) {
+        if is_sse {
+            return self.ended.cancelled().await;
+        }
+        let _ = tokio::time::timeout(limits::HOUSEKEEPING_TIME, self.unheard.cancelled()).await;
+    }
+
     async fn read<W: Wire>(&self, opening: &Opening<W>, events: &mut Events) {
         while let Ok(Some((_, data))) = events.next().await {
             let Ok(message) = Message::parse(opening.wire.blank(data)) else { continue };

@@ -15,7 +15,7 @@ use tokio::sync::mpsc;
 use self::handshake::Handshake;
 use self::translated::Translated;
 use crate::exchange::{self, Answer};
-use crate::{Kind, Message, Object, Reply, Sink, Wire, quoted};
+use crate::{Kind, Message, Object, Reply, Sink, Wire, codes, quoted};
 
 /// Newest first.
 pub const HANDSHAKE_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -99,6 +99,11 @@ impl<W: Wire> Upstream<W> {
         }
     }
 
+    /// Whether a reply shows that the server has moved to 2026-07-28 alone, and turned the request away unread.
+    pub fn is_outgrown(&self, reply: &Reply) -> bool {
+        self.transport() == Transport::Handshake && is_stateless_refusal(reply)
+    }
+
     pub fn welcome(&self) -> &Message {
         &self.welcome
     }
@@ -134,11 +139,16 @@ impl From<Error> for NotOpened {
     }
 }
 
+fn is_stateless_refusal(reply: &Reply) -> bool {
+    reply.status == 400
+        && matches!(reply.message.error_code(), Some(codes::HEADER_MISMATCH | codes::UNSUPPORTED_VERSION))
+}
+
 /// The result of an opening request.
 fn opening_result(answer: Answer) -> Result<Message, NotOpened> {
     let (status, failure) = match answer {
         Answer::Reply(reply) if reply.message.kind() == Kind::Result => return Ok(reply.message),
-        Answer::Reply(Reply { status, message }) => {
+        Answer::Reply(Reply { status, message, .. }) => {
             let said = excerpt(&message.body().text("message").unwrap_or_default());
             let detail = format!(
                 "The server refused to open a session ({status}, {}): {said}.",
