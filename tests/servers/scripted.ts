@@ -106,6 +106,7 @@ export class ScriptedServer {
   #take(exchange: Exchange): unknown {
     this.requests.push(exchange);
     const { key, session, headers, request } = exchange;
+    if (request.url?.startsWith("/.well-known/")) return exchange.http(404);
     if (this.refuse) return this.refuse(exchange, this);
     if (this.transport === "sse" && request.method === "POST") {
       const stream = this.#listeners.get(new URL(request.url ?? "", this.url).searchParams.get("s") ?? "");

@@ -69,6 +69,7 @@ export class SdkServer {
     return (request, response) => {
       const session = sessions.get(request.url?.split("sessionId=")[1]);
       if (session) return void session.handlePostMessage(request, response);
+      if (request.url !== "/mcp") return void response.writeHead(404).end();
       if (request.method !== "GET") return void response.writeHead(405).end();
       const transport = new SSEServerTransport("/messages", response);
       sessions.set(transport.sessionId, transport);
