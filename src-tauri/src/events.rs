@@ -27,13 +27,16 @@ pub async fn follow(app: AppHandle) {
         app.state::<Pages>().tell_all(Message::BrokerGone { error });
         tray::show_health(&app, Health::BrokerGone);
         tokio::time::sleep(RESTART_AFTER).await;
+        while crate::leaving::is_leaving() {
+            tokio::time::sleep(RESTART_AFTER).await;
+        }
     }
 }
 
 async fn follow_one_broker(app: &AppHandle, waiting: &mut HashSet<String>) -> Result<Infallible> {
     let owner = app.state::<Owner>();
     owner.client.start().await?;
-    let mut events = owner.client.events().await?;
+    let mut events = owner.client.window_events().await?;
     loop {
         let event = events.next().await?;
         app.state::<Pages>().tell_all(Message::Broker(event.clone()));

@@ -2,9 +2,11 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod chooser;
 mod commands;
 mod deep_link;
 mod events;
+mod leaving;
 mod login;
 mod owner;
 mod pages;
@@ -67,6 +69,10 @@ fn run() -> Result<(), Box<dyn std::error::Error>> {
             commands::open_link,
             commands::save_activity,
             commands::start_at_login,
+            chooser::choose_path,
+            chooser::save_setup,
+            leaving::set_leaving,
+            leaving::quit,
         ])
         .setup(move |app| {
             let app = app.handle();
@@ -83,7 +89,9 @@ fn run() -> Result<(), Box<dyn std::error::Error>> {
 
     app.run(|app, event| match event {
         // The last window has closed, and its webview is gone. The tray carries on, where there is one.
-        RunEvent::ExitRequested { code: None, api, .. } if tray::is_shown(app) => api.prevent_exit(),
+        RunEvent::ExitRequested { code: None, api, .. } if tray::is_shown(app) && !leaving::is_leaving() => {
+            api.prevent_exit();
+        }
         #[cfg(target_os = "macos")]
         RunEvent::Reopen { .. } => windows::show_main(app),
         _ => {}

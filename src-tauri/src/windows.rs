@@ -60,10 +60,13 @@ fn builder<'a>(app: &'a AppHandle, label: &str, page: &str) -> WebviewWindowBuil
 fn open(builder: WebviewWindowBuilder<'_, Wry, AppHandle>) -> tauri::Result<WebviewWindow> {
     let window = builder.build()?;
     let (app, label) = (window.app_handle().clone(), window.label().to_owned());
-    window.on_window_event(move |event| {
-        if matches!(event, WindowEvent::Destroyed) {
-            app.state::<Pages>().remove(&label);
-        }
+    window.on_window_event(move |event| match event {
+        WindowEvent::Destroyed => app.state::<Pages>().remove(&label),
+        // The prompt is made without focus, so its page gets no keys until it is given them.
+        WindowEvent::Focused(true) if label == PROMPT => change(&app, |app| {
+            app.get_webview_window(PROMPT).map_or(Ok(()), |window| window.as_ref().set_focus())
+        }),
+        _ => {}
     });
     Ok(window)
 }

@@ -22,7 +22,7 @@
     on("changed", () => (gone = undefined));
     on("broker_gone", ({ error }) => (gone = error));
     on("show_add", ({ url }) => router.go({ page: "add", url }));
-    on("show_connection", ({ connection }) => router.go({ page: "connection", id: connection }));
+    on("show_connection", ({ connection }) => router.show(connection));
     on("show_approvals", () => router.go({ page: "approvals" }));
     on("link_failed", ({ error }) => toasts.show({ text: error.detail, detail: error.next, tone: "bad" }));
     followMovedSignIns();

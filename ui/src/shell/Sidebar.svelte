@@ -66,7 +66,7 @@
   .brand {
     padding: 2px 6px 18px;
     font-size: 15px;
-    font-weight: 650;
+    font-weight: 600;
     letter-spacing: -0.01em;
   }
   button {

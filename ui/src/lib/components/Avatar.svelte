@@ -19,7 +19,7 @@
     background: light-dark(oklch(93% 0.045 var(--hue)), oklch(33% 0.06 var(--hue)));
     color: light-dark(oklch(40% 0.11 var(--hue)), oklch(88% 0.08 var(--hue)));
     font-size: calc(var(--size) * 0.45);
-    font-weight: 650;
+    font-weight: 600;
     line-height: 1;
   }
 </style>

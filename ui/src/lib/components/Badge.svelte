@@ -17,7 +17,7 @@
     border-radius: 10px;
     background: var(--tone-soft);
     color: var(--tone);
-    font: 550 11.5px var(--sans);
+    font: 500 11.5px var(--sans);
     white-space: nowrap;
   }
   .dot::before {

@@ -8,10 +8,11 @@
     icon?: Component;
     /** Names a button that shows only its icon. */
     label?: string;
+    /** It then does nothing, but keeps the focus, which a disabled button would lose. */
     busy?: boolean;
   }
 
-  let { kind, icon: Icon, label, busy = false, disabled, children, ...rest }: Props = $props();
+  let { kind, icon: Icon, label, busy = false, onclick, children, ...rest }: Props = $props();
 </script>
 
 <button
@@ -19,7 +20,8 @@
   class={["button", kind, !children && "square"]}
   aria-label={label}
   title={label}
-  disabled={disabled || busy}
+  aria-disabled={busy || undefined}
+  onclick={(event) => (busy ? event.preventDefault() : onclick?.(event))}
   {...rest}
 >
   {#if busy}<LoaderCircle class="spin" />{:else if Icon}<Icon />{/if}

@@ -31,7 +31,7 @@
           <div {...props} class={["dialog floating", { wide }]}>
             <!-- Some dialogs hold forms of their own. -->
             <svelte:element this={onsubmit ? "form" : "div"} class="parts" onsubmit={onsubmit && submit}>
-              <Dialog.Title level={2} class="title">{title}</Dialog.Title>
+              <Dialog.Title level={2}>{title}</Dialog.Title>
               <div class="body stack">{@render children()}</div>
               {#if actions}<div class="actions row end">{@render actions()}</div>{/if}
               <div class="close"><Button kind="quiet" icon={X} label="Close" onclick={onclose} /></div>
@@ -64,7 +64,7 @@
     flex-direction: column;
     max-height: calc(100vh - 40px);
   }
-  .parts :global(.title) {
+  .parts > :global([data-dialog-title]) {
     padding: 16px 52px 8px 20px;
     font-size: 15px;
     font-weight: 600;

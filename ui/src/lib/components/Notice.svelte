@@ -21,13 +21,18 @@
   const Icon = $derived(ICONS[tone]);
 </script>
 
+<!-- The broker's messages put commands between backticks. -->
+{#snippet prose(text: string)}
+  {#each text.split(/`([^`]+)`/) as piece, at (at)}{#if at % 2}<code>{piece}</code>{:else}{piece}{/if}{/each}
+{/snippet}
+
 <div class="notice" data-tone={tone} role={tone === "bad" ? "alert" : "status"}>
   <Icon />
   <div class="stack grow">
     <div class="row">
       <div class="grow">
-        <p class="title">{title}</p>
-        {#if detail}<p class="muted">{detail}</p>{/if}
+        <p class="title">{@render prose(title)}</p>
+        {#if detail}<p class="muted">{@render prose(detail)}</p>{/if}
       </div>
       {@render actions?.()}
     </div>
@@ -50,7 +55,7 @@
     color: var(--tone);
   }
   .title {
-    font-weight: 550;
+    font-weight: 500;
   }
   /* A tone must not reach the controls inside. */
   .stack {

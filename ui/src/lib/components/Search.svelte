@@ -27,7 +27,8 @@
   input {
     padding-left: 29px;
   }
-  input::-webkit-search-decoration {
+  input::-webkit-search-decoration,
+  input::-webkit-search-cancel-button {
     display: none;
   }
   div :global(svg) {

@@ -43,7 +43,7 @@
     border-radius: 5px;
     color: var(--muted);
     font-size: 12px;
-    font-weight: 550;
+    font-weight: 500;
     white-space: nowrap;
   }
   div :global(button:hover) {

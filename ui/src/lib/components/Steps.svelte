@@ -52,7 +52,7 @@
   }
   strong {
     margin-right: 4px;
-    font-weight: 550;
+    font-weight: 500;
   }
   .sent {
     font-size: 11px;

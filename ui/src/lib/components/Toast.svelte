@@ -24,7 +24,9 @@
     {const toast = $derived(toasts.current)}
     <div class="toast floating row">
       <div class="grow">
-        <p class={{ toned: toast.tone }} data-tone={toast.tone}>{inert(toast.text)}</p>
+        <p class={{ toned: toast.tone && toast.tone !== "neutral" }} data-tone={toast.tone}>
+          {inert(toast.text)}
+        </p>
         {#if toast.detail}<p class="muted small">{inert(toast.detail)}</p>{/if}
       </div>
       {#if toast.undo}<Button onclick={undo}>Undo</Button>{/if}
@@ -36,7 +38,9 @@
 <style>
   .place {
     position: fixed;
-    right: 16px;
+    left: 50%;
+    width: max-content;
+    translate: -50%;
     bottom: 16px;
     z-index: 30;
     max-width: min(480px, 100vw - 32px);

@@ -77,7 +77,7 @@
     inset: 0;
     overflow-y: auto;
     border-radius: inherit;
-    scroll-padding-top: 36px;
+    scroll-padding-top: 40px;
   }
   [role="row"] {
     position: relative;
@@ -92,11 +92,11 @@
     position: sticky;
     top: 0;
     z-index: 2;
-    height: 34px;
+    height: 38px;
     background: var(--surface);
     color: var(--muted);
     font-size: 12px;
-    font-weight: 550;
+    font-weight: 500;
   }
   .line {
     height: var(--height);

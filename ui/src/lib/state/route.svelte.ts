@@ -4,7 +4,7 @@ export type Tab = "overview" | "tools" | "rules" | "resources" | "identity" | "a
 
 export type Route =
   | { page: "connections" }
-  | { page: "add"; url?: string }
+  | { page: "add"; url?: string; added?: ConnectionId }
   | { page: "connection"; id: ConnectionId; tab?: Tab; search?: string; connect?: boolean }
   | { page: "agents" | "approvals" | "activity" | "settings" };
 
@@ -14,6 +14,11 @@ class Router {
 
   go(route: Route) {
     this.route = route;
+  }
+
+  /** A connection that is being added is in view already, with its next step. */
+  show(id: ConnectionId) {
+    if (this.route.page !== "add" || this.route.added !== id) this.go({ page: "connection", id });
   }
 }
 

@@ -16,7 +16,7 @@
 </div>
 <div role="cell" class="row">
   <button class="clip" onclick={onopen}>
-    <code><Marked text={activity.tool ?? activity.method} {search} /></code>
+    <strong><Marked text={activity.tool ?? activity.method} {search} /></strong>
     <span class="muted small">{activity.connection ?? activity.host}</span>
   </button>
 </div>
@@ -28,9 +28,9 @@
   button {
     outline: none;
   }
-  code {
+  strong {
     margin-right: 2px;
-    font-weight: 600;
+    font-weight: 500;
   }
   /* The whole row opens the call. */
   button::after {

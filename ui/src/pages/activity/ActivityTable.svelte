@@ -50,7 +50,7 @@
     items={feed.rows ?? []}
     key={(it) => it.id}
     rowHeight={34}
-    columns="88px minmax(0, 1fr) minmax(0, 2.1fr) 96px minmax(0, 1.4fr) 64px"
+    columns="88px minmax(0, 1fr) minmax(0, 2fr) 96px minmax(0, 2.2fr) 64px"
     onnearend={() => feed.readOlder()}
     bind:scrolled
     bind:this={table}

@@ -1,5 +1,6 @@
 <!-- The frame of anything that waits for a yes or a no. -->
 <script lang="ts">
+  import ArrowDown from "@lucide/svelte/icons/arrow-down";
   import type { Snippet } from "svelte";
   import type { LanyardError } from "$lib/api/types";
   import Button from "$lib/components/Button.svelte";
@@ -29,6 +30,13 @@
     return () => clearTimeout(timer);
   });
 
+  // Scroll bars may be hidden, and blank lines could push an argument out of sight.
+  const PADDING = 18;
+  let body: HTMLElement;
+  let scrolled = $state(0);
+  let shown = $state(0);
+  let whole = $state(0);
+
   // An Escape that closes a dialog is not an answer, nor is one that is held down.
   function escape(event: KeyboardEvent) {
     if (event.key === "Escape" && isArmed && !event.repeat && !passphrasePrompt.isOpen) onno();
@@ -39,8 +47,21 @@
 
 <article>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
-  <div class="body stack" tabindex="0">{@render children()}</div>
+  <div
+    class="body"
+    tabindex="0"
+    bind:this={body}
+    bind:clientHeight={shown}
+    onscroll={() => (scrolled = body.scrollTop)}
+  >
+    <div class="stack" bind:offsetHeight={whole}>{@render children()}</div>
+  </div>
   <footer class="stack">
+    {#if scrolled + shown < whole - PADDING}
+      <div class="more">
+        <Button icon={ArrowDown} onclick={() => body.scrollBy(0, shown * 0.8)}>There is more below</Button>
+      </div>
+    {/if}
     <ErrorNotice {error} />
     {@render footer?.()}
     <div class="row">
@@ -61,9 +82,16 @@
   .body {
     position: relative;
     flex: 1 1 0;
-    padding: 18px 20px;
     overflow-y: auto;
     outline-offset: -2px;
+  }
+  .body > div {
+    padding: 18px 20px;
+  }
+  .more {
+    position: absolute;
+    bottom: calc(100% + 10px);
+    align-self: center;
   }
   .body :global(h2) {
     font-size: 16px;
@@ -71,6 +99,7 @@
     line-height: 1.35;
   }
   footer {
+    position: relative;
     gap: 10px;
     padding: 12px 20px 14px;
     border-top: 1px solid var(--line);

@@ -35,8 +35,7 @@
 </script>
 
 <p class="muted">
-  Lanyard can tell the server who is behind each call, in a way that an agent cannot fake. The values come
-  from
+  Lanyard can tell the server who is behind each call. The values come from
   <button class="link" onclick={() => router.go({ page: "settings" })}>your profile</button>.
 </p>
 

@@ -21,7 +21,9 @@
   const task = new Task();
   const isActive = $derived(connection.status === "active");
   const error = $derived(task.error ?? connection.trouble);
-  const reason = $derived(inert(connection.status_reason ?? `This connection is ${connection.status}.`));
+  const reason = $derived(
+    inert(`${STATUS[connection.status].label}: ${connection.status_reason ?? "it needs a sign-in"}`),
+  );
 
   const connect = (nextCallback = false) => task.run((job) => beginSignIn(connection.id, job, nextCallback));
 

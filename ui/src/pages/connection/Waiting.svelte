@@ -35,7 +35,7 @@
   <div class="row head">
     <LoaderCircle class="spin" />
     <div class="grow">
-      <h2>Finish signing in, in your browser</h2>
+      <h2>Finish signing in with your browser</h2>
       <p class="muted">
         At {hostOf(waiting.link)}{#if waiting.expected_account}, as <strong>
             {inert(waiting.expected_account)}

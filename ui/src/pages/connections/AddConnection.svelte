@@ -17,12 +17,13 @@
 
   function onadded(connection: ConnectionDetail) {
     added = connection;
+    if (router.route.page === "add") router.go({ ...router.route, added: connection.id });
     if (isFirst) offerRecovery();
   }
 </script>
 
 <div class="page">
-  {#if added}
+  {#if added && router.route.page === "add" && router.route.added === added.id}
     <Added {added} />
   {:else}
     <header>

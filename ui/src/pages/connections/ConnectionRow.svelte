@@ -21,9 +21,9 @@
 <li class="row">
   <Avatar name={connection.name} />
   <div class="grow">
-    <p class="clip">
-      <button class="name" onclick={() => router.go(here)}>{connection.name}</button>
-      {#if connection.label}<bdi class="muted">{inert(connection.label)}</bdi>{/if}
+    <p class="row title">
+      <button class="name clip" onclick={() => router.go(here)}>{connection.name}</button>
+      {#if connection.label}<span class="muted clip grow"><bdi>{inert(connection.label)}</bdi></span>{/if}
     </p>
     <p class="clip muted small">{connection.host}</p>
   </div>
@@ -62,12 +62,13 @@
     border-end-start-radius: 10px;
     border-end-end-radius: 10px;
   }
+  .title {
+    align-items: baseline;
+  }
   .name {
-    margin-right: 4px;
     outline: none;
     font-size: 14px;
     font-weight: 600;
-    display: inline;
   }
   /* The whole row opens the connection. */
   .name::after {
@@ -99,6 +100,13 @@
   @media (width < 940px) {
     .use {
       display: none;
+    }
+    .status {
+      justify-items: end;
+      width: auto;
+    }
+    .actions {
+      width: auto;
     }
   }
 </style>

@@ -27,7 +27,7 @@
     <AddConnection url={route.page === "add" ? route.url : undefined} />
   {/key}
 {:else}
-  <Page title="Connections" detail="Your accounts on MCP servers. Agents use them and never hold a token.">
+  <Page title="Connections" detail="Your accounts on MCP servers.">
     {#snippet actions()}
       <Button kind="primary" icon={Plus} onclick={() => router.go({ page: "add" })}>Add connection</Button>
     {/snippet}

@@ -7,6 +7,7 @@
   import Disclosure from "$lib/components/Disclosure.svelte";
   import Notice from "$lib/components/Notice.svelte";
   import Steps from "$lib/components/Steps.svelte";
+  import { hostOf } from "$lib/format";
   import { Task, type Job } from "$lib/state/task.svelte";
   import TestReport from "../connection/TestReport.svelte";
   import { addition, draftOf } from "./draft";
@@ -29,12 +30,13 @@
   let picked = $state.raw<Preset>();
   let report = $state.raw<Report>();
   let showsOptions = $state(false);
+  let triedHost: string | undefined;
   const preset = $derived(picked?.url === draft.url ? picked : undefined);
   const isReady = (it: Preset) => it.needs === "nothing" || it.needs === "sign_in";
 
   async function request({ job }: Job) {
     onstart();
-    [report, showsOptions] = [undefined, false];
+    [report, showsOptions, triedHost] = [undefined, false, hostOf(draft.url)];
     return { ...addition(draft), mcp_url: preset?.name ?? draft.url, deep_link: await claimDeepLink(), job };
   }
 
@@ -43,17 +45,22 @@
     task.run(async (job) => (report = await api.testUnsaved(await request(job), job.signal)));
 
   function pick(it: Preset) {
-    [picked, draft.url] = [it, it.url];
+    if (triedHost !== undefined) startOver(it.url);
+    [picked, draft.url, triedHost] = [it, it.url, hostOf(it.url)];
     if (it.needs === "token_or_own_app") draft.signIn = "bearer";
     if (isReady(it)) void discover();
   }
 
-  // What was allowed or typed for one server must not go to another that is pasted over it.
   function onedit() {
-    if (task.error || report || picked)
-      draft = { ...draftOf(), url: draft.url, name: draft.name, label: draft.label };
-    picked = report = undefined;
+    // What was allowed or typed for one server must not go to another that is pasted over it.
+    if (triedHost !== undefined && triedHost !== hostOf(draft.url)) startOver(draft.url);
+    report = undefined;
     task.clear();
+  }
+
+  function startOver(url: string) {
+    draft = { ...draftOf(), url, name: draft.name, label: draft.label };
+    triedHost = undefined;
   }
 </script>
 

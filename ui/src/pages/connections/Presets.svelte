@@ -44,7 +44,7 @@
     margin-top: 8px;
   }
   h2 {
-    font-weight: 550;
+    font-weight: 500;
   }
   ul {
     display: grid;

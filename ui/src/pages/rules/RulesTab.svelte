@@ -8,7 +8,6 @@
   import Loaded from "$lib/components/Loaded.svelte";
   import Section from "$lib/components/Section.svelte";
   import Switch from "$lib/components/Switch.svelte";
-  import { capitalised } from "$lib/format";
   import { Live } from "$lib/state/live.svelte";
   import { toasts } from "$lib/state/toasts.svelte";
   import { inert } from "$lib/text";
@@ -41,7 +40,7 @@
           {#each all.toReversed().slice(0, shown) as { rule, text }, at (at)}
             <li class="row">
               <span class="policy"><Badge {...POLICY[rule.policy]} /></span>
-              <p class="grow">{capitalised(inert(text))}</p>
+              <p class="grow">{inert(text).replace(`${rule.policy} `, "")}</p>
               <Button kind="quiet" icon={Trash} label="Remove: {inert(text)}" onclick={() => remove(rule)} />
             </li>
           {:else}

@@ -27,7 +27,7 @@
 
 <div role="cell" class="tool">
   <div class="row">
-    <button class="mono clip" onclick={onopen}><Marked text={tool.name} {search} /></button>
+    <button class="clip" onclick={onopen}><Marked text={tool.name} {search} /></button>
     {#if tool.pending}<Badge label={tool.accepted ? "Changed" : "New"} tone="accent" />{/if}
   </div>
   <p class="muted small clip"><Marked text={tool.description?.slice(0, 300) ?? ""} {search} /></p>
@@ -44,7 +44,6 @@
     line-height: 1.4;
   }
   button {
-    font-size: 12.5px;
     font-weight: 600;
   }
   button:hover {

@@ -46,7 +46,9 @@
     {const label = $derived(inert(input.name) + (input.required ? "" : " (optional)"))}
     {const hint = $derived(inert(input.description))}
     {#if input.choices.length}
-      {const choices = $derived(input.choices.map((value) => ({ value, label: inert(value) })))}
+      {const choices = $derived(
+        input.choices.map((value) => ({ value, label: inert(value.replace(/^"(.*)"$/, "$1")) })),
+      )}
       <Select
         {label}
         {hint}

@@ -78,7 +78,7 @@
   items={lines}
   key={(line) => line.key}
   rowHeight={48}
-  columns="16px minmax(0, 1fr) 128px 188px"
+  columns="16px minmax(0, 1fr) clamp(100px, 16%, 160px) 188px"
 >
   {#snippet head()}
     <div role="cell">{@render tick(found, "Select all")}</div>

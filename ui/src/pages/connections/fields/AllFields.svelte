@@ -36,7 +36,7 @@
 {/if}
 
 <Disclosure label="Headers on every request">
-  <Pairs noun="header" secret bind:pairs={draft.headers} />
+  <Pairs noun="header" stored={saved?.header_names ?? []} bind:pairs={draft.headers} />
 </Disclosure>
 
 <Disclosure label="Private network">
