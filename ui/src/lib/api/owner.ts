@@ -6,7 +6,7 @@ import { request, type Method } from "./shell";
 import type * as T from "./types";
 
 /** Fields that are left out take the broker's defaults. */
-type Some<Body, Needed extends keyof Body = never> = Partial<Body> & Pick<Body, Needed>;
+export type Some<Body, Needed extends keyof Body = never> = Partial<Body> & Pick<Body, Needed>;
 export type Filter = Partial<T.ActivityFilter>;
 
 async function sendText(method: Method, path: string, body: string, signal?: AbortSignal): Promise<string> {
@@ -23,8 +23,8 @@ async function send<Reply>(method: Method, path: string, body: unknown = null, s
   return JSON.parse(await sendText(method, path, JSON.stringify(body), signal)) as Reply;
 }
 
-const get = <Reply>(path: string) => send<Reply>("GET", path);
-const post = <Reply = null>(path: string, body?: unknown, signal?: AbortSignal) =>
+export const get = <Reply>(path: string) => send<Reply>("GET", path);
+export const post = <Reply = null>(path: string, body?: unknown, signal?: AbortSignal) =>
   send<Reply>("POST", path, body, signal);
 
 export function query(fields: Record<string, string | number | boolean | null | undefined>): string {
@@ -35,6 +35,9 @@ export function query(fields: Record<string, string | number | boolean | null | 
 export const status = () => get<T.BrokerStatus>("status");
 export const lock = () => post<T.BrokerStatus>("vault/lock");
 export const setPassphrase = (body: T.SetPassphrase) => post<T.BrokerStatus>("vault/passphrase", body);
+export const backUp = (body: T.BackUp) => post<T.BackedUp>("vault/backup", body);
+export const restore = (body: T.Restore) => post<T.Restored>("vault/restore", body);
+export const settleRestore = (body: T.SettleRestore) => post<T.BrokerStatus>("vault/settle", body);
 export const setAside = () => post<T.SetAside>("vault/set-aside");
 export const settings = () => get<T.SettingsView>("settings");
 export const editSettings = (body: Some<T.EditSettings>) => send<T.SettingsView>("PATCH", "settings", body);
@@ -77,7 +80,7 @@ export const read = (id: string, body: T.ReadResource, signal: AbortSignal) =>
 
 export const attachments = () => get<T.Attachment[]>("attachments");
 export const attach = (body: Some<T.Attach, "agent" | "connections">) => post<T.Entries>("attach", body);
-export const detach = (body: T.Detach) => post("detach", body);
+export const detach = (body: T.Detach) => post<T.Edits>("detach", body);
 export const exportEntries = (body: T.Export) => post<T.Entries>("export", body);
 export const repairHttp = () => post("http/repair");
 

@@ -31,3 +31,8 @@ export const openLink = (link: string) => invoke<null>("open_link", { link });
 export const startAtLogin = (enabled?: boolean) => invoke<boolean>("start_at_login", { enabled });
 export const saveActivity = (format: ExportFormat, query: string) =>
   invoke<string>("save_activity", { format, query });
+export const choosePath = (title: string, folder = false) =>
+  invoke<string | null>("choose_path", { title, folder });
+export const saveSetup = () => invoke<string | null>("save_setup");
+export const setLeaving = (isLeaving: boolean) => invoke<null>("set_leaving", { isLeaving });
+export const quit = () => invoke<null>("quit");
