@@ -8,6 +8,7 @@ import {
   sdkAgent,
   type SettingsView,
   textOf,
+  until,
   visit,
 } from "../support/index.ts";
 
@@ -165,6 +166,21 @@ test("the CLI moves to 127.0.0.1 by itself when only the browser is refused loca
     oauth: { redirect_uri: expect.stringContaining("127.0.0.1") },
   });
   expect(home.browser.links).toHaveLength(2);
+});
+
+test("a slow owner keeps the one link where the issuer turns away all but browsers", async () => {
+  const server = await Misbehaving.start({
+    authorize: when(({ headers }) => headers["user-agent"] !== "node", page(403)),
+  });
+  home.browser.onLink = async (link) => {
+    await until("the trials", () =>
+      server.seen("authorize").some(({ params }) => params.get("redirect_uri")?.includes("127.0.0.1")),
+    );
+    await visit(link);
+  };
+  expect(await home.json(adding(server.url))).toMatchObject({ status: "active", signing_in: null });
+  expect(await whoami()).toBe("account-1");
+  expect(home.browser.links).toHaveLength(1);
 });
 
 test("a command that waits for the browser ends when its connection is removed", async () => {

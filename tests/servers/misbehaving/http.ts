@@ -21,6 +21,7 @@ export interface Answer {
   headers?: OutgoingHttpHeaders;
   json?: Json;
   body?: string | Buffer;
+  staysOpen?: boolean;
 }
 
 export const json = (status: number, json: Json, headers?: OutgoingHttpHeaders): Answer => ({
@@ -50,8 +51,9 @@ export async function read(request: IncomingMessage, origin: string): Promise<Se
   return { method: request.method ?? "", url, headers: request.headers, body, json, params };
 }
 
-export function write(response: ServerResponse, { status, headers, json, body }: Answer): void {
+export function write(response: ServerResponse, { status, headers, json, body, staysOpen }: Answer): void {
   if (status === 0) return void response.destroy();
   response.writeHead(status, { ...(json && { "content-type": "application/json" }), ...headers });
-  response.end(body ?? (json && JSON.stringify(json)));
+  if (staysOpen) response.write(body ?? "");
+  else response.end(body ?? (json && JSON.stringify(json)));
 }

@@ -105,6 +105,10 @@ describe("a well-known address that misses", () => {
     "with an empty object": missesWith(json(200, {})),
     "with a list": missesWith(typed(200, "application/json", "[]")),
     "with an error under a 200": missesWith(json(200, { error: "not found" })),
+    "with an event stream that stays open": missesWith({
+      ...typed(200, "text/event-stream", ": hello\n\n"),
+      staysOpen: true,
+    }),
     "with a broken connection": missesWith(BROKEN_CONNECTION),
     "with a document over the size limit": missesWith(json(200, { padding: "x".repeat(2 << 20) })),
     "with a redirect, which is not followed": {

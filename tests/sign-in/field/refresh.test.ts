@@ -65,6 +65,16 @@ describe("a refresh", () => {
         expect(server.refreshes).toHaveLength(1);
       },
     },
+    "follows a 403 that says invalid_token, and no other 403": {
+      async check(server, account) {
+        const headers = { "www-authenticate": `Bearer error="invalid_token"` };
+        server.quirks.mcp = (_, usual) => (usual().status === 401 ? { status: 403, headers } : usual());
+        await callAfterDrop(server, account);
+        server.quirks.mcp = () => json(403, { message: "Not your project" });
+        await account.callFails();
+        expect([server.refreshes.length, (await account.show()).status]).toEqual([1, "active"]);
+      },
+    },
     "happens once where the server refuses every token": {
       async check(server, account) {
         server.quirks.mcp = () => server.unauthorized();
@@ -258,6 +268,18 @@ describe("revocation", () => {
     "is not confirmed by an error under a 200": {
       revoke: () => json(200, { ok: false, error: "invalid_auth" }),
       ...ends("still_held"),
+    },
+    "is confirmed by a 200 with a body of its own": {
+      revoke: (_, usual) => ({ ...usual(), json: { code: "OK", message: "Revoked" } }),
+      ...ends("confirmed"),
+    },
+    "says so when the server went down before the access token": {
+      revoke: when(({ params }) => params.get("token")?.startsWith("access"), page(503)),
+      check: async (_, account) =>
+        expect(await home.api.post(`${account.path}/revoke`)).toMatchObject({
+          outcome: "still_held",
+          detail: expect.stringContaining("access token"),
+        }),
     },
     "is not confirmed by a web page": { revoke: () => page(200, "Welcome"), ...ends("still_held") },
     "disconnects though the server is down": { revoke: () => page(503), ...ends("still_held") },

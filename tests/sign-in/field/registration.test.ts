@@ -110,6 +110,15 @@ describe("the redirect URI", () => {
         expect((await account.link({ deep_link: true })).callback).toBe("localhost");
       },
     },
+    "is registered as the owner's https one where the server takes nothing else": {
+      ...notRegistered(/http:/, oauthError("invalid_redirect_uri")),
+      add: { oauth: { redirect_uri: "https://app.example/done" } },
+      async check(server, account) {
+        await home.api.post("/api/callback", { url: (await visit((await account.link()).link)).url });
+        expect(await account.call()).toBe("account-1");
+        expect(server.seen("register")).toHaveLength(1);
+      },
+    },
     "is the owner's https one, with the final URL pasted back": {
       add: async (server) => ({
         ...(await ownApp(server, "none", "https://app.example/done")),

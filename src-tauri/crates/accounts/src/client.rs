@@ -110,7 +110,8 @@ pub async fn equip(
             draft.status_reason = had_grant.then(|| "the server has a new issuer".into());
             // From the CLI the deep link was not tried, so it has not been refused.
             let form = Callback::of(&client.redirect_uri);
-            let callback = if deep_link || form > Callback::Localhost { form } else { Callback::DeepLink };
+            let is_found = form != Callback::Pasted && (deep_link || form > Callback::Localhost);
+            let callback = if is_found { form } else { Callback::DeepLink };
             OAuth {
                 issuer,
                 client,
@@ -154,7 +155,10 @@ pub async fn consent(
     let is_in_doubt =
         oauth.client_in_doubt || (connection.status == Status::Revoked && oauth.grant.is_some());
     let is_fit = !is_in_doubt
-        && Callback::of(&client.redirect_uri) >= first
+        && connection.choices.redirect_uri.as_ref().map_or_else(
+            || (first..Callback::Pasted).contains(&Callback::of(&client.redirect_uri)),
+            |chosen| *chosen == client.redirect_uri,
+        )
         && client.expires_at.is_none_or(|expiry| now() < expiry)
         && (client.scopes.is_empty() || scopes.iter().all(|scope| client.scopes.contains(scope)))
         && metadata_url(trail, connection, &oauth.issuer)
@@ -162,6 +166,9 @@ pub async fn consent(
         && trail.accounts.loopback.listen_for(&client.redirect_uri).is_ok();
     if !is_fit {
         oauth.client = obtain(trail, connection, &oauth.issuer, &scopes, first).await?;
+    }
+    if connection.choices.redirect_uri.is_some() {
+        return begin(oauth);
     }
 
     // Some issuers register a redirect URI and then refuse it in the browser. An issuer that consents by itself
@@ -189,7 +196,7 @@ pub async fn consent(
         };
         let renewed = async {
             Some(if may_register {
-                register(trail, &oauth.issuer, &scopes, next?).await
+                register(trail, &oauth.issuer, &scopes, next?, None).await
             } else {
                 obtain(trail, connection, &oauth.issuer, &scopes, next?).await
             })
@@ -276,7 +283,8 @@ async fn obtain(
             StepOutcome::Ok,
             format!("the client ID metadata document at {url}"),
         );
-        let redirect_uri = redirect_uri(first.max(Callback::Localhost), remembered);
+        let usual = || redirect_uri(first.max(Callback::Localhost), remembered);
+        let redirect_uri = connection.choices.redirect_uri.clone().unwrap_or_else(usual);
         return Ok(registration::known(
             issuer,
             ClientSource::MetadataDocument,
@@ -286,21 +294,28 @@ async fn obtain(
             redirect_uri,
         ));
     }
-    register(trail, issuer, scopes, first).await
+    register(trail, issuer, scopes, first, connection.choices.redirect_uri.as_deref()).await
 }
 
-async fn register(trail: &Trail, issuer: &Issuer, scopes: &[String], first: Callback) -> Result<Client> {
+/// With a redirect URI that the owner has `chosen`, no other is tried.
+async fn register(
+    trail: &Trail,
+    issuer: &Issuer,
+    scopes: &[String],
+    first: Callback,
+    chosen: Option<&str>,
+) -> Result<Client> {
     let endpoint = issuer.endpoints.registration.as_deref().unwrap_or_default();
     let port = trail.accounts.loopback.free_port(trail.accounts.vault.snapshot().settings.callback_port)?;
     let (mut form, mut at_localhost) = (first, None);
     loop {
-        let failure =
-            match registration::register(trail, issuer, endpoint, &redirect_uri(form, port), scopes).await {
-                Ok(client) => return Ok(client),
-                Err(Refusal::Outage(failure)) => return Err(failure),
-                Err(Refusal::ByIssuer(failure)) => failure,
-            };
-        match next_form(form) {
+        let uri = chosen.map_or_else(|| redirect_uri(form, port), String::from);
+        let failure = match registration::register(trail, issuer, endpoint, &uri, scopes).await {
+            Ok(client) => return Ok(client),
+            Err(Refusal::Outage(failure)) => return Err(failure),
+            Err(Refusal::ByIssuer(failure)) => failure,
+        };
+        match next_form(form).filter(|_| chosen.is_none()) {
             Some(next) => (at_localhost, form) = (Some(failure), next),
             // Firewalls refuse an IP address in a body, so the answer to `localhost` is the issuer's own.
             None => return Err(needs_client(trail, issuer, at_localhost.unwrap_or(failure))),

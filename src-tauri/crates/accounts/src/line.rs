@@ -230,8 +230,11 @@ impl Line {
             }
             let challenge = challenge::read(response.headers(), connection.url.expose()).unwrap_or_default();
             let lacks_scope = challenge.error.as_deref() == Some("insufficient_scope");
+            // Some gateways refuse a lapsed token with a 403.
+            let refuses_token = response.status() == StatusCode::UNAUTHORIZED
+                || challenge.error.as_deref() == Some("invalid_token");
             // The server turned the request away unread, so even a tool call is safe to send again.
-            if response.status() == StatusCode::UNAUTHORIZED && !lacks_scope && tries < TRIES {
+            if refuses_token && !lacks_scope && tries < TRIES {
                 let is_superseded = credential::token(&*self.connection()?) != credential::token(&connection);
                 if is_superseded {
                     continue;
@@ -245,11 +248,12 @@ impl Line {
                     continue;
                 }
             }
-            return match response.status() {
-                _ if is_optional => Ok(response),
-                _ if lacks_scope => Err(Box::pin(self.accounts.lacks_scope(&connection, challenge)).await),
-                StatusCode::FORBIDDEN => Ok(response),
-                _ => Err(Box::pin(self.accounts.turned_away(&connection, challenge)).await),
+            return if is_optional || !(lacks_scope || refuses_token) {
+                Ok(response)
+            } else if lacks_scope {
+                Err(Box::pin(self.accounts.lacks_scope(&connection, challenge)).await)
+            } else {
+                Err(Box::pin(self.accounts.turned_away(&connection, challenge)).await)
             };
         }
     }

@@ -145,10 +145,13 @@ impl Accounts {
             return Ok(());
         }
         let next = self.begin(&trail, still_waiting()?, Connection::clone(&seen), false).await?;
-        if !consent::is_refused(&*trail, &throwaway(&next)?).await {
+        let is_better = !consent::is_refused(&*trail, &throwaway(&next)?).await;
+        let waits = |oauth: &OAuth| oauth.consents.contains(waiting);
+        if is_better && self.vault.snapshot().connection(id)?.oauth().is_some_and(waits) {
             self.vault.announce(Event::SignInMoved { connection: id.clone(), link: next.link });
+            return Ok(());
         }
-        Ok(())
+        self.change_oauth(id, move |oauth| oauth.consents.retain(|consent| *consent != next)).await
     }
 
     /// Keeps the port open while the consent waits, and ends the sign-in when its time is up.

@@ -106,7 +106,8 @@ impl Response {
     }
 
     pub async fn read(mut self, limit: usize) -> Result<Fetched> {
-        let body = self.bytes(limit).await?;
+        // An event stream has no end and holds no document. Some servers answer every GET with one.
+        let body = if self.is_event_stream() { Bytes::new() } else { self.bytes(limit).await? };
         Ok(Fetched { status: self.status(), headers: std::mem::take(self.0.headers_mut()), body })
     }
 }
