@@ -7,6 +7,7 @@
   import ErrorNotice from "$lib/components/ErrorNotice.svelte";
   import Notice from "$lib/components/Notice.svelte";
   import { toasts } from "$lib/state/toasts.svelte";
+  import RestoredNotice from "../pages/backup/RestoredNotice.svelte";
 
   let { status, gone }: { status: BrokerStatus; gone?: LanyardError } = $props();
 
@@ -24,12 +25,14 @@
       title="The broker is not running. Lanyard is starting it again."
       detail={gone.detail}
     />
+  {:else if status.problems.some(({ error }) => error === "restored")}
+    <RestoredNotice />
   {:else if status.paused}
     <Notice tone="warn" title="Lanyard is paused" detail="Every agent's request is refused until you resume.">
       {#snippet actions()}<Button onclick={() => toasts.attempt(api.resume)}>Resume</Button>{/snippet}
     </Notice>
   {/if}
-  {#each status.problems as error (error.detail)}
+  {#each status.problems.filter(({ error }) => error !== "restored") as error (error.detail)}
     <ErrorNotice {error}>
       {#snippet actions()}
         {#if error.error === "port_taken"}<Button onclick={repair}>Repair</Button>{/if}

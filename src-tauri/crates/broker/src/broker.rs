@@ -8,13 +8,13 @@ use lanyard_local::{Home, files};
 use lanyard_model::api::{BrokerStatus, CreateVault, Event, VaultState};
 use lanyard_model::settings::Settings;
 use lanyard_model::{Code, Error, Fix, Result, VERSION};
-use lanyard_vault::{Folder, Key, Vault};
-use tokio::sync::{Mutex, broadcast, watch};
+use lanyard_vault::{Folder, Key, Unpacked, Vault};
+use tokio::sync::{Mutex, MutexGuard, broadcast, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::agents::port::{self, Port};
 use crate::open::Open;
-use crate::owner::Proofs;
+use crate::owner::{Proofs, unsettled};
 
 /// How long a request waits for the keychain, which may be showing a prompt.
 const KEYCHAIN_PATIENCE: Duration = Duration::from_secs(3);
@@ -79,6 +79,7 @@ impl Broker {
         let (uses_keychain, has_passphrase) = self.folder.key_places();
         let settings = open.as_ref().ok().map(|open| Arc::clone(&open.vault.snapshot().settings));
         let voided = settings.as_ref().filter(|settings| settings.http_keys_voided).map(|_| port::taken());
+        let restored = settings.as_ref().and_then(|settings| settings.restored.as_ref()).map(|_| unsettled());
         BrokerStatus {
             pid: std::process::id(),
             version: VERSION.into(),
@@ -92,7 +93,12 @@ impl Broker {
             has_passphrase,
             uses_keychain,
             paused: settings.is_some_and(|settings| settings.paused),
-            problems: open.iter().filter_map(|open| open.gate.managed().err()).chain(voided).collect(),
+            problems: open
+                .iter()
+                .filter_map(|open| open.gate.managed().err())
+                .chain(voided)
+                .chain(restored)
+                .collect(),
             locked_because: open.err().filter(|why| why.code != Code::NoVault),
         }
     }
@@ -107,7 +113,10 @@ impl Broker {
     }
 
     pub async fn unlock(&self, key: Key) -> Result<()> {
-        let _turn = self.turn.lock().await;
+        self.unlock_in_turn(&self.turn.lock().await, key).await
+    }
+
+    async fn unlock_in_turn(&self, _: &MutexGuard<'_, ()>, key: Key) -> Result<()> {
         if self.current().is_err() && !self.stopping.is_cancelled() {
             let events = self.events.clone();
             let vault = self.with_folder(|folder| Vault::open(folder, key, events)).await;
@@ -129,7 +138,10 @@ impl Broker {
     }
 
     pub async fn close(&self, why: Error) {
-        let _turn = self.turn.lock().await;
+        self.close_in_turn(&self.turn.lock().await, why).await;
+    }
+
+    async fn close_in_turn(&self, _: &MutexGuard<'_, ()>, why: Error) {
         let open = self.current();
         self.set(Err(why));
         if let Ok(open) = open {
@@ -137,19 +149,37 @@ impl Broker {
         }
     }
 
-    /// For a vault whose key is gone or that is damaged. One that the keychain could still open stays.
-    pub async fn set_aside(self: &Arc<Self>) -> Result<String> {
-        let why = self.open().await.err();
-        let is_lost = why.is_some_and(|why| match why.code {
+    /// Puts a restored vault in place, and says where the one before it is kept.
+    pub async fn replace(self: &Arc<Self>, unpacked: Unpacked) -> Result<Option<String>> {
+        let broker = Arc::clone(self);
+        // A caller that hangs up must not leave it half done.
+        let replacing = tokio::spawn(async move {
+            let turn = broker.turn.lock().await;
+            broker.close_in_turn(&turn, locked()).await;
+            let moving = broker.with_folder(|folder| {
+                let kept = folder.exists().then(|| folder.set_aside()).transpose()?;
+                Ok((kept, folder.take(unpacked)?))
+            });
+            let (kept, key) = moving.await?;
+            broker.unlock_in_turn(&turn, key).await.map(|()| kept.map(|path| path.display().to_string()))
+        });
+        replacing.await.map_err(interrupted)?
+    }
+
+    /// The vault is damaged, or only a passphrase could open it, which may be forgotten. No proof is possible then.
+    pub async fn is_lost(self: &Arc<Self>) -> bool {
+        self.open().await.is_err_and(|why| match why.code {
             Code::KeyMissing | Code::VaultDamaged => true,
             Code::VaultLocked | Code::KeychainUnavailable => !self.folder.key_places().0,
             _ => false,
-        });
-        if !is_lost {
-            return Err(Error::invalid(
-                "The vault's key is not lost, so it stays where it is.",
-                "Unlock it, or the keychain.",
-            ));
+        })
+    }
+
+    /// Says where the vault is kept. One that the keychain could still open stays.
+    pub async fn set_aside(self: &Arc<Self>) -> Result<String> {
+        if !self.is_lost().await {
+            let detail = "The vault's key is not lost, so it stays where it is.";
+            return Err(Error::invalid(detail, "Unlock it, or the keychain."));
         }
         let _turn = self.turn.lock().await;
         let kept = self.with_folder(Folder::set_aside).await?;

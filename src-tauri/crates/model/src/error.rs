@@ -44,6 +44,8 @@ pub enum Code {
     KeychainUnavailable,
     VaultDamaged,
     VaultTooNew,
+    /// The vault came from a backup, and waits for the owner's choice.
+    Restored,
     StorageFailed,
     BrokerUnavailable,
     AddressRefused,

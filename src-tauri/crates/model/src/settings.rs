@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::injection::Profile;
-use crate::{Secret, Timestamp, exposed, random_bytes};
+use crate::{ConnectionId, Secret, Timestamp, exposed, random_bytes};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +22,8 @@ pub struct Settings {
     /// For connections that name none of their own.
     pub client_metadata_url: Option<String>,
     pub judge: Option<Judge>,
+    /// In a vault from a backup, until the owner chooses: the connections whose grants are held back.
+    pub restored: Option<Vec<ConnectionId>>,
 }
 
 /// The broker takes these from here, never from its own environment.
@@ -92,6 +94,7 @@ impl Default for Settings {
             http_keys_voided: false,
             client_metadata_url: None,
             judge: None,
+            restored: None,
         }
     }
 }

@@ -17,7 +17,7 @@ pub fn open(path: &Path, key: &Key) -> Result<Connection> {
     let database = Connection::open_with_flags(path, flags).map_err(failure)?;
     // Otherwise a wrong key prints to standard error.
     database.pragma_update(None, "cipher_log_level", "NONE").map_err(failure)?;
-    database.pragma_update(None, "key", format!("x'{}'", key.secret().expose())).map_err(failure)?;
+    database.pragma_update(None, "key", key.as_sql()).map_err(failure)?;
     if format(&database)? as usize > MIGRATIONS.len() {
         return Err(too_new());
     }
@@ -46,7 +46,7 @@ pub fn failure(cause: rusqlite::Error) -> Error {
 }
 
 pub fn damaged(cause: impl std::fmt::Display) -> Error {
-    let next = "Nothing was changed. Put back a copy of its folder, or start afresh: the old vault is kept.";
+    let next = "Nothing was changed. Restore a backup, or start afresh: the old vault is kept.";
     Error::new(Code::VaultDamaged, format!("The vault is damaged: {cause}."), next)
 }
 

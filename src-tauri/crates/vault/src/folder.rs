@@ -97,7 +97,7 @@ impl Folder {
         if self.exists() {
             return Err(Error::new(Code::VaultExists, "This home has a vault already.", "Unlock that one."));
         }
-        let key = Key(Secret::random());
+        let key = Key::random();
         let mut key_file = KeyFile::new(random_hex::<16>(), false);
         passphrase.map(|passphrase| key_file.wrap(&key.0, passphrase)).transpose()?;
         match store(&key_file.id, &key.0) {
@@ -109,8 +109,8 @@ impl Folder {
         }
 
         // Made beside its place and renamed, so that a crash leaves a whole vault or none.
-        let draft = Self(self.0.with_extension(format!("new-{}", random_hex::<4>())));
-        files::create_private_dir(&draft.0)?;
+        let scratch = self.scratch()?;
+        let draft = Self::at(scratch.path());
         draft.save_key_file(&key_file)?;
         files::open_private(&draft.database())?;
         let mut database = database::open(&draft.database(), &key)?;
@@ -144,11 +144,25 @@ impl Folder {
         self.move_to(&kept).map(|()| kept)
     }
 
+    pub(crate) fn at(path: &Path) -> Self {
+        Self(path.into())
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// A folder beside this one, so that it can be renamed into its place.
+    pub(crate) fn scratch(&self) -> Result<tempfile::TempDir> {
+        let home = self.0.parent().unwrap_or(&self.0);
+        tempfile::tempdir_in(home).map_err(failed("write in", home))
+    }
+
     pub(crate) fn database(&self) -> PathBuf {
         self.0.join(DATABASE)
     }
 
-    fn move_to(&self, place: &Path) -> Result<()> {
+    pub(crate) fn move_to(&self, place: &Path) -> Result<()> {
         let synced = |()| place.parent().map_or(Ok(()), files::sync_dir);
         fs::rename(&self.0, place).and_then(synced).map_err(failed("create", place))
     }
@@ -162,7 +176,7 @@ impl Folder {
         KeyFile::parse(&bytes)
     }
 
-    fn save_key_file(&self, file: &KeyFile) -> Result<()> {
+    pub(crate) fn save_key_file(&self, file: &KeyFile) -> Result<()> {
         files::write_private(&self.0.join(KEY_FILE), format!("{:#}\n", serde_json::json!(file)).as_bytes())
     }
 }
@@ -173,12 +187,21 @@ impl Key {
         Secret::new(Secret::new(format!("lanyard owner's proof {}", self.0.expose())).digest())
     }
 
+    pub(crate) fn random() -> Self {
+        Self(Secret::random())
+    }
+
+    /// As SQLCipher takes a raw key.
+    pub(crate) fn as_sql(&self) -> String {
+        format!("x'{}'", self.0.expose())
+    }
+
     pub(crate) fn secret(&self) -> &Secret {
         &self.0
     }
 
     /// SQLCipher would take anything but 64 hex digits for a passphrase.
-    fn checked(key: Secret) -> Result<Self> {
+    pub(crate) fn checked(key: Secret) -> Result<Self> {
         let is_raw = key.expose().len() == 64 && key.expose().bytes().all(|b| b.is_ascii_hexdigit());
         if is_raw { Ok(Self(key)) } else { Err(database::damaged("its stored key is malformed")) }
     }

@@ -41,7 +41,7 @@ fn failure(cause: keyring::Error) -> Error {
         keyring::Error::NoEntry => Error::new(
             Code::KeyMissing,
             "The keychain no longer has the vault's key.",
-            "Unlock with the passphrase if there is one. Otherwise put the keychain back, or start afresh: the old vault is kept.",
+            "Unlock with the passphrase if there is one. Otherwise restore a backup, or start afresh: the old vault is kept.",
         ),
         // These two carry the stored bytes.
         keyring::Error::BadEncoding(_) | keyring::Error::BadDataFormat(..) => {

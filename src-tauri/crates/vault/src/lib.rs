@@ -4,6 +4,7 @@
 //! says where that key is.
 
 mod activity;
+mod backup;
 mod database;
 mod folder;
 mod key_file;
@@ -14,5 +15,6 @@ mod records;
 mod tests;
 mod writer;
 
+pub use backup::Unpacked;
 pub use folder::{Folder, Key, inspect, keychain_proof};
 pub use open::Vault;

@@ -99,6 +99,11 @@ impl Vault {
         (self.enqueue(activity).0, self.work(Writer::write_activity))
     }
 
+    /// Writes the records that are waiting for their batch.
+    pub async fn write_activity(&self) -> Result<()> {
+        self.work(Writer::write_activity).await
+    }
+
     pub async fn activity(&self, filter: ActivityFilter) -> Result<Vec<Activity>> {
         let filter = self.with_connection_id(filter);
         self.read(move |database| activity::page(database, &filter)).await
@@ -146,7 +151,7 @@ impl Vault {
         query: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         // What is on disk can be read even when nothing more can be written.
-        let _ = self.work(Writer::write_activity).await;
+        let _ = self.write_activity().await;
         let (readers, path, key) = (Arc::clone(&self.readers), self.path.clone(), self.key.clone());
         let read = move || {
             let idle = readers.lock().pop();

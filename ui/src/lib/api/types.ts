@@ -185,6 +185,14 @@ export type Attachment = { agent: AgentName, connection: ConnectionId, start: St
 
 export type AuthMethod = "none" | "client_secret_basic" | "client_secret_post";
 
+export type BackUp = { 
+/**
+ * Absolute, and not there yet. Absent: a new file under `backups` in the home.
+ */
+path: string | null, passphrase: string, };
+
+export type BackedUp = { path: string, };
+
 export type BrokerStatus = { pid: number, version: string, home: string, socket: string, vault: VaultState, 
 /**
  * Why the vault is locked, with the next step.
@@ -236,7 +244,7 @@ export type Choice = "once" | "run" | "hour" | "always" | "values";
 
 export type ClientSource = "entered" | "metadata_document" | "registered";
 
-export type Code = "invalid_input" | "not_found" | "name_taken" | "proof_needed" | "wrong_passphrase" | "no_vault" | "vault_exists" | "vault_locked" | "key_missing" | "keychain_unavailable" | "vault_damaged" | "vault_too_new" | "storage_failed" | "broker_unavailable" | "address_refused" | "unreachable" | "timed_out" | "server_failed" | "limit_exceeded" | "discovery_failed" | "sign_in_failed" | "sign_in_declined" | "sign_in_needed" | "scope_missing" | "listing_failed" | "not_attached" | "unknown_tool" | "denied" | "approval_waiting" | "paused" | "managed_file_invalid" | "judge_failed" | "port_taken" | "runtime_file" | "cancelled";
+export type Code = "invalid_input" | "not_found" | "name_taken" | "proof_needed" | "wrong_passphrase" | "no_vault" | "vault_exists" | "vault_locked" | "key_missing" | "keychain_unavailable" | "vault_damaged" | "vault_too_new" | "restored" | "storage_failed" | "broker_unavailable" | "address_refused" | "unreachable" | "timed_out" | "server_failed" | "limit_exceeded" | "discovery_failed" | "sign_in_failed" | "sign_in_declined" | "sign_in_needed" | "scope_missing" | "listing_failed" | "not_attached" | "unknown_tool" | "denied" | "approval_waiting" | "paused" | "managed_file_invalid" | "judge_failed" | "port_taken" | "runtime_file" | "cancelled";
 
 /**
  * A test of one value in a call's arguments.
@@ -792,6 +800,22 @@ export type Repair = { agent: AgentName, };
  */
 export type Report = { url: string, healthy: boolean, summary: string, steps: Array<Step>, error: LanyardError | null, };
 
+export type Restore = { 
+/**
+ * Absolute.
+ */
+path: string, 
+/**
+ * The backup's, which becomes the vault's.
+ */
+passphrase: string, };
+
+export type Restored = { 
+/**
+ * Where the vault that was in its place is kept.
+ */
+kept_at: string | null, };
+
 export type Revocation = { outcome: RevocationOutcome, 
 /**
  * The same in a sentence.
@@ -859,6 +883,12 @@ proxy: string | null, no_proxy: string | null, trust_root_files: Array<string>, 
  * What to register for an app of the owner's own.
  */
 redirect_uri: string, http_port: number | null, judge: JudgeView | null, };
+
+export type SettleRestore = { 
+/**
+ * Use the restored sign-ins here. Otherwise they are dropped, and the owner signs in again.
+ */
+move_here: boolean, };
 
 export type SignInKind = "none" | "bearer" | "api_key" | "oauth";
 

@@ -3,6 +3,7 @@
   import Loaded from "$lib/components/Loaded.svelte";
   import Page from "$lib/components/Page.svelte";
   import { useBroker } from "$lib/state/broker.svelte";
+  import Backup from "../backup/Backup.svelte";
   import About from "./About.svelte";
   import General from "./General.svelte";
   import Judge from "./Judge.svelte";
@@ -23,6 +24,7 @@
         <Judge judge={settings.judge} />
         <Network {settings} />
         <OwnClient {settings} />
+        <Backup />
         <About {status} {settings} />
       </div>
     {/snippet}

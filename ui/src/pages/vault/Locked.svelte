@@ -8,12 +8,14 @@
   import TextField from "$lib/components/TextField.svelte";
   import { Task } from "$lib/state/task.svelte";
   import { toasts } from "$lib/state/toasts.svelte";
+  import RestoreDialog from "../backup/RestoreDialog.svelte";
   import Door from "./Door.svelte";
 
   let { status }: { status: BrokerStatus } = $props();
 
   const task = new Task();
   let passphrase = $state("");
+  let isRestoring = $state(false);
   let isStartingAfresh = $state(false);
   // That the vault is locked needs no second telling. Any other cause does.
   const cause = $derived(status.locked_because?.error === "vault_locked" ? null : status.locked_because);
@@ -44,10 +46,12 @@
     </Button>
   {/if}
   {#if isLost || !status.uses_keychain}
+    <Button kind="quiet" onclick={() => (isRestoring = true)}>Restore a backup…</Button>
     <Button kind="quiet" onclick={() => (isStartingAfresh = true)}>Start afresh…</Button>
   {/if}
 </Door>
 
+{#if isRestoring}<RestoreDialog onclose={() => (isRestoring = false)} />{/if}
 {#if isStartingAfresh}
   <Confirm
     title="Start afresh?"
@@ -56,8 +60,6 @@
     onclose={() => (isStartingAfresh = false)}
   >
     <p>The new vault has no connections, rules or activity, and you sign in to each server again.</p>
-    <p class="muted">
-      The old vault's file is kept. If you have a backup, run <code>lanyard restore</code> instead.
-    </p>
+    <p class="muted">The old vault's file is kept.</p>
   </Confirm>
 {/if}

@@ -2,6 +2,7 @@
 
 mod activity;
 mod agents;
+mod backup;
 mod connections;
 mod events;
 mod policies;
@@ -21,6 +22,7 @@ use hyper_util::service::TowerToHyperService;
 use lanyard_local::socket::Listener;
 use lanyard_model::{Code, Error};
 
+pub use self::backup::unsettled;
 pub use self::proof::Proofs;
 use self::shapes::Failed;
 use crate::broker::Broker;
@@ -55,6 +57,9 @@ fn routes() -> Router<Arc<Broker>> {
         .route("/api/vault/lock", post(vault::lock))
         .route("/api/vault/passphrase", post(vault::set_passphrase))
         .route("/api/vault/set-aside", post(vault::set_aside))
+        .route("/api/vault/backup", post(backup::back_up))
+        .route("/api/vault/restore", post(backup::restore))
+        .route("/api/vault/settle", post(backup::settle))
         .route("/api/settings", get(settings::show).patch(settings::edit))
         .route("/api/confirmations", get(proof::confirmations))
         .route("/api/confirmations/{id}/confirm", post(proof::confirm))

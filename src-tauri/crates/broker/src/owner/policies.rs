@@ -89,6 +89,9 @@ pub async fn pause(owner: Owner) -> Reply<BrokerStatus> {
 pub async fn resume(owner: Owner) -> Reply<BrokerStatus> {
     let open = owner.open().await?;
     owner.prove("Let agents run tools again.").await?;
+    if open.vault.snapshot().settings.restored.is_some() {
+        return Err(super::unsettled().into());
+    }
     open.vault.change(|snapshot| Ok(std::mem::take(&mut snapshot.settings_mut().paused))).await?;
     super::vault::status(owner).await
 }

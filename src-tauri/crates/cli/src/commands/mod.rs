@@ -5,6 +5,7 @@ pub mod broker;
 mod add;
 mod agents;
 mod approvals;
+mod backup;
 mod call;
 mod connections;
 mod edit;
@@ -157,6 +158,10 @@ pub enum Command {
     Lock,
     /// Set or change the vault's passphrase, from a prompt or standard input
     Passphrase,
+    /// Save the whole vault as one file, under a passphrase
+    Backup(backup::Backup),
+    /// Use a backup in place of this vault, which is kept. It opens paused until you choose
+    Restore(backup::Restore),
     /// Move a vault that cannot be opened out of the way, to start afresh
     SetAside,
     /// Start the broker if need be, and show its status
@@ -215,6 +220,8 @@ pub async fn run(command: Command, home: Home, out: Output) -> Result<()> {
         Unlock => vault::unlock(start().await?).await,
         Lock => vault::lock(&start().await?).await,
         Passphrase => vault::set_passphrase(&start().await?).await,
+        Backup(backup) => backup.run(&start().await?).await,
+        Restore(restore) => restore.run(&start().await?).await,
         SetAside => vault::set_aside(&start().await?).await,
         Broker { action } => broker::run(action, home, out).await,
         Completions(completions) => completions.run(),

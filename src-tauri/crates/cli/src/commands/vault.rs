@@ -2,8 +2,8 @@
 
 use std::io::{self, IsTerminal};
 
-use lanyard_model::Result;
 use lanyard_model::api::{BrokerStatus, SetAside, SetPassphrase, VaultState};
+use lanyard_model::{Result, Secret};
 
 use crate::input;
 use crate::output::Text;
@@ -24,13 +24,18 @@ pub async fn lock(owner: &Owner) -> Result<()> {
     owner.out.show(&status, |_| Text::new("The vault is locked. Agents' calls fail until `lanyard unlock`."))
 }
 
+/// The old one is checked before a new one is asked for. The window confirms each request, so once will do.
+pub async fn check_passphrase(owner: &Owner) -> Result<()> {
+    if owner.client().status().await?.has_passphrase { owner.post("/api/proof", &()).await } else { Ok(()) }
+}
+
+pub fn new_passphrase() -> Result<Secret> {
+    if io::stdin().is_terminal() { input::new_passphrase() } else { input::secret("New passphrase") }
+}
+
 pub async fn set_passphrase(owner: &Owner) -> Result<()> {
-    // The old one is checked before the new one is asked for. The window confirms each request, so once will do.
-    if owner.client().status().await?.has_passphrase {
-        owner.post::<()>("/api/proof", &()).await?;
-    }
-    let passphrase =
-        if io::stdin().is_terminal() { input::new_passphrase() } else { input::secret("New passphrase") }?;
+    check_passphrase(owner).await?;
+    let passphrase = new_passphrase()?;
     let status: BrokerStatus = owner.post("/api/vault/passphrase", &SetPassphrase { passphrase }).await?;
     owner.out.show(&status, |_| Text::new("The passphrase is set."))
 }

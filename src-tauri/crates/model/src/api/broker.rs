@@ -146,3 +146,43 @@ pub struct InspectedConnection {
     pub rules: Vec<super::RuleView>,
     pub attachments: Vec<crate::connection::Attachment>,
 }
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct BackUp {
+    /// Absolute, and not there yet. Absent: a new file under `backups` in the home.
+    #[serde(default)]
+    pub path: Option<String>,
+    #[serde(serialize_with = "exposed")]
+    #[ts(type = "string")]
+    pub passphrase: Secret,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct BackedUp {
+    pub path: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Restore {
+    /// Absolute.
+    pub path: String,
+    /// The backup's, which becomes the vault's.
+    #[serde(serialize_with = "exposed")]
+    #[ts(type = "string")]
+    pub passphrase: Secret,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Restored {
+    /// Where the vault that was in its place is kept.
+    pub kept_at: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct SettleRestore {
+    /// Use the restored sign-ins here. Otherwise they are dropped, and the owner signs in again.
+    pub move_here: bool,
+}
