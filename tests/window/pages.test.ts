@@ -120,6 +120,8 @@ test("Activity follows, filters, pages and exports", async () => {
   await agent.call("search_issues");
   await window.sees("Show what is new");
 
+  await window.type("Search tools and methods", "ISSUE");
+  await expect.poll(() => window.run(() => document.querySelector("mark")?.textContent)).toBe("issue");
   await window.choose("Decision", "Denied");
   await window.sees("delete_issue");
   await window.click("Export");

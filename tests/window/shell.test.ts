@@ -124,3 +124,10 @@ test("an outage shows beside the status, and so does being offline", async () =>
   await window.click("Try again");
   await window.loses("Server fails");
 });
+
+test("the theme follows the desktop's", async () => {
+  const desktop = await Desktop.withVault();
+  desktop.home.env.GTK_THEME = "Adwaita:dark";
+  const window = await desktop.open();
+  expect(await window.run(() => getComputedStyle(document.body).backgroundColor)).toBe("rgb(22, 23, 27)");
+});

@@ -1,11 +1,12 @@
 import { expect, test, vi } from "vitest";
-import { page } from "../servers/misbehaving/http.ts";
+import { json, oauthError, page } from "../servers/misbehaving/http.ts";
 import * as quirks from "../servers/misbehaving/index.ts";
 import { ScriptedServer } from "../servers/scripted.ts";
-import { type ConnectionView, visit } from "../support/index.ts";
+import { issueCertificate } from "../sign-in/certificates.ts";
+import { type ConnectionView, output, visit } from "../support/index.ts";
 import { Desktop } from "./support/desktop.ts";
 
-const { Misbehaving, withFields } = quirks;
+const { Misbehaving, when, withFields } = quirks;
 
 vi.setConfig({ testTimeout: 180_000 });
 
@@ -94,6 +95,44 @@ test("a missing PKCE claim is the owner's choice, and a revoked connection signs
   await expect.poll(() => desktop.connection(name)).toMatchObject({ id, status: "active" });
   await window.sees("Active");
   await window.look("overview");
+});
+
+test("a private CA, a second issuer name and a refused resource are each mended in place", async () => {
+  const { caFile, tls } = await issueCertificate("localhost");
+  const server = await Misbehaving.start({
+    tls,
+    issuerMetadata: withFields(({ issuerOrigin }) => ({ issuer: `${issuerOrigin}/tenant` })),
+    token: when(({ params }) => params.has("resource"), oauthError("invalid_target")),
+  });
+  const { desktop, window } = await discover(server.url);
+  desktop.home.browser.onLink = async (link) =>
+    desktop.xdgOpen(
+      await output("curl", ["--silent", "--cacert", caFile, "--write-out", "%{redirect_url}", link]),
+    );
+  await window.sees("Choose a CA file");
+  await window.upload(caFile);
+  await window.sees("Remove");
+  await window.look("private-ca");
+  await window.click("Trust it and try again");
+  await window.click("Treat them as one issuer");
+  await window.click("Connect");
+  await window.sees("Send no resource");
+  await window.look("sign-in-failed");
+  await window.click("Send no resource");
+  await window.sees("Connected, with 2 tools");
+});
+
+test("a missing scope offers a new consent", async () => {
+  const [desktop, server] = [await Desktop.withVault(), await Misbehaving.start()];
+  await desktop.add(server.url, "notes");
+  const challenge = { "www-authenticate": 'Bearer error="insufficient_scope", scope="notes:write"' };
+  server.quirks.mcp = when(({ body }) => body.includes("add_note"), json(403, {}, challenge));
+  await desktop.home.api.fails("POST", "/api/connections/notes/call", { tool: "add_note" });
+  const window = await desktop.open();
+  await window.sees("Active Needs a scope");
+  expect(desktop.home.browser.links).toEqual([]);
+  await window.click("Connect again");
+  await window.sees("Scopes notes:write Client");
 });
 
 test("an API key is asked for in place, and replaced once it is refused", async () => {

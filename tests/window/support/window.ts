@@ -53,6 +53,15 @@ export class Window {
     await this.#send(`element/${element}/value`, { text });
   }
 
+  /** Gives a file to the page's file field, as its chooser would. */
+  async upload(path: string): Promise<void> {
+    const field = await this.#send<Record<string, string>>("element", {
+      using: "css selector",
+      value: "[type=file]",
+    });
+    await this.#send(`element/${field[ELEMENT]}/value`, { text: path });
+  }
+
   async choose(label: string, option: string): Promise<void> {
     const select = { [ELEMENT]: await this.#find(label) } as unknown as HTMLSelectElement;
     await this.#until(`the option ${option}`, () => this.run(page.chooseOption, select, option));

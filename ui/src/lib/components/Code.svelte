@@ -10,7 +10,7 @@
 <style>
   pre {
     flex: none;
-    max-height: 280px;
+    max-height: 320px;
     padding: 10px 12px;
     overflow: auto;
     border: 1px solid var(--line);

@@ -1,6 +1,7 @@
 import { asError } from "../api/errors";
 import { on, type Kind } from "../api/events";
 import type { LanyardError } from "../api/types";
+import { coalesced } from "../coalesced";
 
 /**
  * Something read from the broker, and read again on its events or when the state that `read` uses changes.
@@ -16,7 +17,8 @@ export class Live<Value> {
   constructor(read: () => Promise<Value>, ...kinds: Kind[]) {
     this.#read = read;
     $effect(() => void this.reload());
-    for (const kind of ["changed" as const, ...kinds]) $effect(() => on(kind, () => void this.reload()));
+    const reload = coalesced(() => this.reload());
+    for (const kind of ["changed" as const, ...kinds]) $effect(() => on(kind, reload));
   }
 
   async reload() {

@@ -31,10 +31,17 @@
     outcome: "" as Outcome | "",
   });
   let showsOwn = $state(false);
+  let typed = $state("");
+
+  // A search may read every row, so it waits for a pause in the typing.
+  $effect(() => {
+    const search = typed.trim();
+    const timer = setTimeout(() => (chosen.search = search), 200);
+    return () => clearTimeout(timer);
+  });
 
   const filter: Filter = $derived({
     ...chosen,
-    search: chosen.search.trim(),
     connection: connection ?? chosen.connection,
     decision: chosen.decision || null,
     outcome: chosen.outcome || null,
@@ -55,7 +62,7 @@
 
 <div class="stack filters">
   <div class="row">
-    <Search label="Search tools and methods" bind:value={chosen.search} />
+    <Search label="Search tools and methods" bind:value={typed} />
     <Checkbox label="Lanyard's own requests" bind:checked={showsOwn} />
     <Menu label="Export" icon={Download} items={exports} />
   </div>

@@ -2,6 +2,7 @@ import { asError } from "$lib/api/errors";
 import { on } from "$lib/api/events";
 import * as api from "$lib/api/owner";
 import type { Activity, LanyardError } from "$lib/api/types";
+import { coalesced } from "$lib/coalesced";
 
 const PAGE = 200;
 
@@ -27,13 +28,14 @@ export class Feed {
 
   /** Reads the newest page now and on each event. Returns the function that stops it. */
   follow() {
-    const read = () =>
+    const read = coalesced(() =>
       this.#read({}, (page) => {
-        if ((page[0]?.id ?? 0) >= (this.newest[0]?.id ?? 0)) this.newest = page;
+        this.newest = page;
         if (!this.rows) this.showNewest();
-      });
-    void read();
-    return on("activity", () => void read());
+      }),
+    );
+    read();
+    return on("activity", read);
   }
 
   /** The page replaces the rows that it covers, whose outcomes may have come in since. */

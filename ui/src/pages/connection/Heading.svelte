@@ -15,14 +15,19 @@
       <h1 class="clip">{connection.name}</h1>
       <StatusBadges {connection} />
     </div>
-    <p class="muted clip">
-      {connection.host}{#if connection.label}&ensp;·&ensp;<bdi>{inert(connection.label)}</bdi>{/if}
+    <p class="muted row">
+      <span class="host clip">{connection.host}</span>
+      {#if connection.label}· <bdi class="clip">{inert(connection.label)}</bdi>{/if}
     </p>
   </div>
   {@render children()}
 </header>
 
 <style>
+  .host {
+    flex: none;
+    max-width: 100%;
+  }
   header {
     flex: none;
     gap: 12px;

@@ -27,8 +27,8 @@
     <Added {added} />
   {:else}
     <header>
-      {#if isFirst}<Logo size={56} />{/if}
-      <h1>{isFirst ? "Connect your first server" : "Add a connection"}</h1>
+      {#if isFirst && !added}<Logo size={56} />{/if}
+      <h1>{isFirst && !added ? "Connect your first server" : "Add a connection"}</h1>
       <p class="muted">Sign in once. Your agents use the account, and never hold a token.</p>
     </header>
     <!-- The page must stay once the list is no longer empty. -->

@@ -23,7 +23,7 @@
   <div class="grow">
     <p class="row title">
       <button class="name clip" onclick={() => router.go(here)}>{connection.name}</button>
-      {#if connection.label}<span class="muted clip grow"><bdi>{inert(connection.label)}</bdi></span>{/if}
+      {#if connection.label}<bdi class="muted clip account">{inert(connection.label)}</bdi>{/if}
     </p>
     <p class="clip muted small">{connection.host}</p>
   </div>
@@ -64,6 +64,10 @@
   }
   .title {
     align-items: baseline;
+  }
+  /* It gives way before the name does. */
+  .account {
+    flex-shrink: 100;
   }
   .name {
     outline: none;
