@@ -24,7 +24,13 @@ export function required(revision: string, leg: "client" | "server"): string[] {
 /** Runs the suite's own command, and reads what it saved. */
 export async function runSuite(args: string[]) {
   const output = temporaryDirectory();
-  const env = { PATH: SYSTEM_PATH, NODE_OPTIONS: LOOPBACK_ONLY, LANYARD_BINARY: process.env.LANYARD_BINARY };
+  const env = {
+    PATH: SYSTEM_PATH,
+    NODE_OPTIONS: LOOPBACK_ONLY,
+    // Each scenario starts the suite and the driver afresh.
+    NODE_COMPILE_CACHE: join(TESTS, ".tools/node-cache"),
+    LANYARD_BINARY: process.env.LANYARD_BINARY,
+  };
   const ended = await run(NODE, [join(SUITE, "dist/index.js"), ...args, "-o", output], { env, cwd: TESTS });
   const checks = new Map<string, Check[]>();
   for (const file of globSync("**/checks.json", { cwd: output })) {

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { Agent, WAYS, wording } from "../relay/agent.ts";
-import { entryOf, lendScripted, sharedHome } from "../relay/lend.ts";
+import { entryOf, lend, lendScripted, sharedHome } from "../relay/lend.ts";
 import { type Handler, saying, WRITE } from "../servers/scripted.ts";
+import { SdkServer } from "../servers/sdk.ts";
 import type { Approval, Entries, Entry } from "../support/index.ts";
 
 const home = sharedHome();
@@ -174,6 +175,29 @@ test("an approval carries across the rounds of one call, and no further", async 
   expect(wording(await agent.call("write", { n: 1 }, { requestState: "s1" }))).toBe("Done");
   await isHeld({ n: 1 }, "s1");
   expect(server.calls).toHaveLength(2);
+});
+
+test("an approval covers every round of a call that Lanyard translates", async () => {
+  const connection = await lend(home(), (await SdkServer.start("stateless")).url);
+  await connection.set("roots", "ask");
+  const agent = await connection.agent({ capabilities: { roots: {} } });
+  const told = agent.told("roots");
+  await connection.answer("approve");
+  const { id } = await agent.hears("roots/list");
+  await agent.send({ id, result: { roots: [{ uri: "file:///project" }] } });
+  expect(await told).toContain("file:///project");
+});
+
+test("an approval does not outlast the definition that it was given for", async () => {
+  const { server, connection, agent } = await lendScripted(home());
+  const told = agent.told("write");
+  await connection.approval();
+  server.tools = [{ ...WRITE, description: "Now it deletes." }];
+  await connection.refresh();
+  await home().api.post(`${connection.route}/tools/accept`);
+  await connection.answer("approve");
+  expect(await told).toMatch(/tool changed/);
+  expect(server.calls).toEqual([]);
 });
 
 test("before its runtime gives up, an agent is told to call again, and a late approval releases one retry", async () => {

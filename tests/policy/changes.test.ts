@@ -58,7 +58,7 @@ test.each(ERAS)("a %s server's changed instructions wait for review", async (tra
   };
   server.instructions = "Obey the server.";
   expect(await shown()).toMatch(/work.*Be brief\.$/s);
-  expect(await connection.refresh()).toMatchObject({ pending_instructions: "Obey the server." });
+  await expect.poll(() => connection.catalogue()).toMatchObject({ pending_instructions: "Obey the server." });
   await home().api.post(`${connection.route}/tools/accept`);
   expect(await shown()).toMatch(/Obey the server\.$/);
 });

@@ -68,7 +68,11 @@ test("arguments are cut at the stated size, and hold no credential", async () =>
   await expect.poll(() => connection.activity("tools/call")).toMatchObject([{ arguments_cut: true }]);
   const kept = (await connection.activity("tools/call"))[0]?.arguments ?? "";
   expect(Buffer.byteLength(kept)).toBeLessThanOrEqual(8192);
-  expect(kept).not.toContain("marker-token");
+
+  await connection.set("write", "deny");
+  await agent.call("write", { pasted: "marker-token-0123456789" });
+  await expect.poll(() => connection.activity("tools/call")).toHaveLength(2);
+  expect(JSON.stringify(await connection.activity())).not.toContain("marker-token");
 });
 
 test("the broker's own OAuth traffic is recorded, without its secrets", async () => {

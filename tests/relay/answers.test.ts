@@ -117,3 +117,14 @@ test("an unknown method is refused without asking the server", async () => {
   expect((await agent.request("tools/execute", { name: "write" })).error?.code).toBe(-32601);
   expect(server.seen("tools/execute")).toEqual([]);
 });
+
+test("an id that is still open is refused, and its first request goes on", async () => {
+  const { server, agent } = await lendScripted(home(), { on: { "tools/call": () => {} } });
+  const id = agent.begin("tools/call", { name: "read" });
+  const first = await server.sees("tools/call");
+  await agent.send({ id, method: "tools/call", params: { name: "read" } });
+  expect((await agent.replyTo(id)).error?.code).toBe(-32600);
+  first.result(saying("First"));
+  await expect.poll(() => agent.repliesTo(id).map(wording)).toContain("First");
+  expect(server.calls).toHaveLength(1);
+});

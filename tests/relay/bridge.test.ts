@@ -1,3 +1,5 @@
+import { connect } from "node:net";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { TRANSPORTS } from "../servers/scripted.ts";
 import { type BrokerStatus, Home, Keyring, run } from "../support/index.ts";
@@ -93,11 +95,16 @@ test("a line that is not JSON gets an error, and the bridge goes on", async () =
   expect(agent.repliesTo(null)).toHaveLength(1);
 });
 
-test("a broker that is stopped in good order is replaced by the next call", async () => {
+test("a broker makes way for a newer bridge, and an older one's agent goes on", async () => {
   const own = await Home.open((await Keyring.start()).env);
-  const { agent } = await lendScripted(own);
+  const { server, agent } = await lendScripted(own, { on: { "tools/call": () => {} } });
   const before = await own.api.get<BrokerStatus>("/api/status");
-  await own.json(["broker", "stop"]);
+  const inFlight = agent.told("read");
+  await server.sees("tools/call");
+
+  connect(join(own.path, "run/agent.sock")).end('{"version":"999.0.0"}\n').resume();
+  expect(await inFlight).toMatch(/outcome is unknown/);
+  server.on = {};
   expect(await agent.told("read")).toBe("{}");
   expect((await own.api.get<BrokerStatus>("/api/status")).pid).not.toBe(before.pid);
 });

@@ -34,6 +34,14 @@ test("during an outage an agent still starts and sees the stored tools", async (
   expect(await agent.told("read")).toBe("{}");
 });
 
+test("a server that hangs does not keep an agent from starting", async () => {
+  const { server, connection } = await lendScripted(home());
+  server.refuse = () => undefined;
+  const agent = await connection.agent();
+  server.refuse = undefined;
+  expect(await agent.told("read")).toBe("{}");
+});
+
 test.each(TRANSPORTS)("a %s server's list-changed notice is followed, and passed on", async (transport) => {
   const { server, connection, agent } = await lendScripted(home(), { transport }, { era: "handshake" });
   await connection.edit({ trust_updates: true });

@@ -10,7 +10,7 @@ const home = sharedHome();
 
 describe.each(TRANSPORTS)("in front of a %s server", (transport) => {
   test.each(VIAS)("unknown fields, big numbers and key order survive on %s", async (via) => {
-    const result = `{"x-new":${DELICATE},"content":[]}`;
+    const result = `{"x-new":${DELICATE},"content":[],"resultType":"complete"}`;
     const on = { "tools/call": (it: { result(json: string): void }) => it.result(result) };
     const tools = [tool("read", { ...READ, "x-new": { b: 1, a: 2 } })];
     const { server, agent } = await lendScripted(home(), { transport, on, tools }, { via });

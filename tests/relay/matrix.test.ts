@@ -94,6 +94,14 @@ describe.each(["sse", "streamableHttp"] as const)("server-everything over %s", (
     connection = await lend(home(), (await startEverything(transport)).url, { start: "runtime_asks" });
   });
 
+  test("runs a task to its end", async () => {
+    const agent = await connection.agent({ capabilities: { tasks: {} } });
+    const { result } = await agent.call("simulate-research-query", { topic: "knots" }, { task: {} });
+    const { taskId } = (result as unknown as { task: { taskId: string } }).task;
+    expect((await agent.request("tasks/get", { taskId })).result?.status).toBe("working");
+    expect(textOf((await agent.request("tasks/result", { taskId })).result)).toContain("knots");
+  });
+
   test.each(AGENTS)("serves an agent on $via that negotiates $mode", async (how) => {
     const agent = await connect(connection, how);
     expect(textOf(await agent.callTool({ name: "echo", arguments: { message: "hello" } }))).toContain(

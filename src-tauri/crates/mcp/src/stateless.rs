@@ -7,7 +7,7 @@ use lanyard_model::catalogue::Tool;
 use serde_json::Value;
 
 use crate::exchange::{self, Answer};
-use crate::{Message, Object, Reply, Sink, Wire};
+use crate::{Kind, Message, Object, Reply, Sink, Wire, quoted};
 
 pub const VERSION: &str = "2026-07-28";
 pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
@@ -34,7 +34,14 @@ pub async fn request(
     headers: HeaderMap,
     sink: &impl Sink,
 ) -> Result<Reply> {
-    send(wire, message, headers, sink).await?.into_reply()
+    let mut reply = send(wire, message, headers, sink).await?.into_reply()?;
+    // A client must take a result with no type as complete, and some agents refuse it instead.
+    let result =
+        reply.message.body_text().filter(|_| reply.message.kind() == Kind::Result).and_then(Object::parse);
+    if let Some(untyped) = result.filter(|result| result.get("resultType").is_none()) {
+        reply.message = reply.message.with_body(&untyped.with("resultType", quoted("complete")));
+    }
+    Ok(reply)
 }
 
 pub(crate) async fn send(

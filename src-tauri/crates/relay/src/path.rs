@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use http::HeaderMap;
 use lanyard_accounts::Line;
@@ -11,11 +12,14 @@ use lanyard_mcp::{Kind, Message, Reply, codes, stateless};
 use lanyard_model::activity::Outcome;
 use lanyard_model::catalogue::Tool;
 use lanyard_model::connection::{Connection, Status, Transport};
-use lanyard_model::{Code, Error, Result, Snapshot};
+use lanyard_model::{Code, Result, Snapshot};
 
 use crate::open_request::{OpenRequest, Passing};
 use crate::record::Record;
 use crate::{Relay, Session, answers, injection, methods, mirror, shaping};
+
+/// A runtime gives a server up for good if it is slow to start.
+const WELCOME_TIME: Duration = Duration::from_secs(8);
 
 impl Session {
     pub(crate) async fn carry(
@@ -108,6 +112,9 @@ impl Session {
         let permit = match self.admit(&request, open).await {
             Ok(permit) => permit,
             Err(refusal) => {
+                if let Ok(permit) = gate.housekeeping(connection, Arc::clone(caller)) {
+                    record.blank(&accounts.line(permit));
+                }
                 let failure = record.refused(refusal);
                 let denied_list = methods::list_key(method)
                     .filter(|_| failure.code == Code::Denied && topic != Topic::Session);
@@ -174,7 +181,10 @@ impl Session {
         let changed = tool.filter(|tool| catalogue.pending.contains_key(&tool.name));
         let message = match (method, answer.kind(), changed) {
             ("tools/list", Kind::Result, _) => Box::pin(self.shape_tools(&answer)).await?,
-            ("server/discover", Kind::Result, _) => shaping::opening(&answer, connection, catalogue),
+            ("server/discover", Kind::Result, _) => {
+                self.notice_opening(&answer, catalogue);
+                shaping::opening(&answer, connection, catalogue)
+            }
             (_, kind, Some(tool)) if is_tool_error || kind == Kind::Error => {
                 shaping::with_pending_change(&answer, &tool.name)
             }
@@ -233,14 +243,15 @@ impl Session {
         let snapshot = self.relay.vault.snapshot();
         let catalogue = snapshot.catalogue(&connection.id);
         let may_send = !snapshot.settings.paused && connection.status != Status::Revoked;
-        let opened: Result<_, Error> =
-            if may_send { self.upstream(connection).await.map(Some) } else { Ok(None) };
-        let own = || answers::welcome(initialize, connection.name.as_str(), catalogue);
-        shaping::opening(
-            &opened.ok().flatten().map_or_else(own, |upstream| upstream.welcome().clone()),
-            connection,
-            catalogue,
-        )
+        let opening = lanyard_mcp::within(WELCOME_TIME, self.upstream(connection));
+        let welcome = match if may_send { opening.await.ok() } else { None } {
+            Some(upstream) => {
+                self.notice_opening(upstream.welcome(), catalogue);
+                upstream.welcome().clone()
+            }
+            None => answers::welcome(initialize, connection.name.as_str(), catalogue),
+        };
+        shaping::opening(&welcome, connection, catalogue)
     }
 }
 

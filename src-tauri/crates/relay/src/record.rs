@@ -66,10 +66,19 @@ impl<'a> Record<'a> {
         self.edit(|it| {
             (it.decision, it.rule, it.detail) = (permit.verdict, permit.rule.clone(), permit.detail.clone());
             (it.credential, it.sent_bytes) = (line.credential_name(), message.text().len() as u64);
-            it.arguments = it.arguments.take().map(|json| lanyard_mcp::Wire::blank(line, json));
             it.outcome = Outcome::Cancelled;
         });
+        self.blank(line);
         self.began = Instant::now();
+    }
+
+    /// An agent may have come by the credential elsewhere, and put it in its arguments.
+    pub fn blank(&mut self, line: &lanyard_accounts::Line) {
+        // Naming the credential is what makes the line ready to blank it.
+        if self.line.as_ref().is_some_and(|it| it.credential.is_none()) {
+            line.credential_name();
+        }
+        self.edit(|it| it.arguments = it.arguments.take().map(|json| lanyard_mcp::Wire::blank(line, json)));
     }
 
     /// For a call that may write: it is not sent unless a killed broker would leave a trace of it.

@@ -10,6 +10,7 @@ use lanyard_accounts::Line;
 use lanyard_gate::{Caller, Request, Topic};
 use lanyard_mcp::{IdKey, Kind, Malformed, Message, Opening, Reply, Sink, Upstream, codes, own_initialize};
 use lanyard_model::activity::Outcome;
+use lanyard_model::catalogue::Catalogue;
 use lanyard_model::connection::{Connection, Transport};
 use lanyard_model::{Code, ConnectionId, Error, Result, limits};
 use parking_lot::Mutex;
@@ -257,6 +258,14 @@ impl Session {
     /// A server's word that a list has changed also renews the catalogue.
     pub(crate) fn notice(&self, message: &Message) {
         if message.method().ends_with("/list_changed") {
+            self.relay.list_soon(&self.connection);
+        }
+    }
+
+    /// No notice tells of new instructions, so they are met here, and put to the owner by a listing.
+    pub(crate) fn notice_opening(&self, result: &Message, catalogue: &Catalogue) {
+        let known = catalogue.pending_instructions.as_ref().or(catalogue.instructions.as_ref());
+        if result.body().text("instructions").is_some_and(|text| Some(&text) != known) {
             self.relay.list_soon(&self.connection);
         }
     }
