@@ -90,6 +90,10 @@ pub struct Attachment {
     pub connection: ConnectionId,
     pub start: Start,
     pub attached_at: Timestamp,
+    /// It is for this `lanyard run` alone, and ends with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub run: Option<RunId>,
 }
 
 /// What an attachment makes of tools that have no setting.
@@ -110,6 +114,8 @@ pub struct HttpKey {
     /// The run of requests that belong to no session.
     pub run: RunId,
     pub issued_at: Timestamp,
+    /// For the key of a `lanyard run`, which ends with it: the definition's own headers, to be passed on.
+    pub run_headers: Option<Vec<String>>,
 }
 
 impl Connection {

@@ -8,6 +8,7 @@ pub mod hello;
 pub mod injection;
 pub mod limits;
 pub mod policy;
+pub mod runtime_file;
 pub mod settings;
 pub mod sign_in;
 

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 use crate::catalogue::Catalogue;
 use crate::connection::{Attachment, Connection, HttpKey};
 use crate::policy::{Asked, Call, Managed, Rules};
+use crate::runtime_file::{Placed, RuntimeFile};
 use crate::settings::Settings;
 use crate::{AgentName, Code, ConnectionId, ConnectionName, Error, Result, Timestamp, excerpt};
 
@@ -20,6 +21,10 @@ pub struct Snapshot {
     pub attachments: Table<ConnectionId, Vec<Attachment>>,
     /// By the digest of the key.
     pub http_keys: Table<String, HttpKey>,
+    /// By path.
+    pub runtime_files: Table<String, RuntimeFile>,
+    /// The agents that have a socket of their own, and since when.
+    pub sockets: Table<AgentName, Timestamp>,
 }
 
 impl Snapshot {
@@ -77,6 +82,21 @@ impl Snapshot {
             );
             Error::new(Code::NotAttached, format!("\"{name}\" is not attached to {agent}."), next)
         })
+    }
+
+    /// An agent's connections by name, without those that only one run has.
+    pub fn attached_to(&self, agent: &AgentName) -> impl Iterator<Item = (&Arc<Connection>, &Attachment)> {
+        let lasting = self.attachments.values().flat_map(|all| all.iter()).filter(|it| it.run.is_none());
+        let own = lasting.filter(|it| it.agent == *agent);
+        let mut all: Vec<_> =
+            own.filter_map(|it| Some((self.connections.get(&it.connection)?, it))).collect();
+        all.sort_by_key(|(connection, _)| &connection.name);
+        all.into_iter()
+    }
+
+    /// Every entry that Lanyard has written, with its file.
+    pub fn placed(&self) -> impl Iterator<Item = (&String, &Placed)> {
+        self.runtime_files.iter().flat_map(|(file, record)| record.placed.iter().map(move |it| (file, it)))
     }
 
     pub fn settings_mut(&mut self) -> &mut Settings {

@@ -19,13 +19,16 @@ pub fn load(database: &Connection) -> Result<Snapshot> {
         rules: load_table(database, "rules")?,
         attachments: load_table(database, "attachments")?,
         http_keys: load_table(database, "http_key")?,
+        runtime_files: load_table(database, "runtime_file")?,
+        sockets: load_table(database, "socket")?,
     })
 }
 
 /// Writes what differs, in one transaction, and has it on disk before returning.
 pub fn save(database: &mut Connection, old: &Snapshot, new: &Snapshot) -> Result<()> {
     // Taken apart, so that a new table cannot be forgotten here.
-    let Snapshot { settings, connections, catalogues, rules, attachments, http_keys } = new;
+    let Snapshot { settings, connections, catalogues, rules, attachments, http_keys, runtime_files, sockets } =
+        new;
     database.pragma_update(None, "synchronous", "FULL").map_err(failure)?;
     let transaction = database.transaction().map_err(failure)?;
     let saved = (|| {
@@ -36,6 +39,8 @@ pub fn save(database: &mut Connection, old: &Snapshot, new: &Snapshot) -> Result
         save_table(&transaction, "rules", &old.rules, rules)?;
         save_table(&transaction, "attachments", &old.attachments, attachments)?;
         save_table(&transaction, "http_key", &old.http_keys, http_keys)?;
+        save_table(&transaction, "runtime_file", &old.runtime_files, runtime_files)?;
+        save_table(&transaction, "socket", &old.sockets, sockets)?;
         transaction.commit().map_err(failure)
     })();
     // Activity survives a killed process, but is not worth a wait for the disk.

@@ -168,6 +168,10 @@ http: boolean,
  */
 socket?: boolean, 
 /**
+ * Change only `start`, of connections that are attached already: edit no file and issue no key.
+ */
+keep_entries?: boolean, 
+/**
  * The runtime's file, where it is not in the usual place. An absolute path.
  */
 file?: string, };
@@ -181,7 +185,11 @@ warnings: Array<string>, };
 /**
  * An agent's right to use a connection.
  */
-export type Attachment = { agent: AgentName, connection: ConnectionId, start: Start, attached_at: Timestamp, };
+export type Attachment = { agent: AgentName, connection: ConnectionId, start: Start, attached_at: Timestamp, 
+/**
+ * It is for this `lanyard run` alone, and ends with it.
+ */
+run?: RunId, };
 
 export type AuthMethod = "none" | "client_secret_basic" | "client_secret_post";
 

@@ -39,6 +39,7 @@ pub async fn attach(owner: Owner, Input(request): Input<Attach>) -> Reply<Entrie
                     connection: id,
                     start: request.start.unwrap_or_default(),
                     attached_at: now(),
+                    run: None,
                 }),
             }
         }
@@ -140,6 +141,7 @@ async fn http_entry(owner: &Owner, open: &Open, agent: &AgentName, connection: &
         connection: connection.id.clone(),
         run: RunId::random(),
         issued_at: now(),
+        run_headers: None,
     };
     let digest = bearer.digest();
     let issuing = open.vault.change(move |snapshot| {

@@ -68,7 +68,7 @@ impl Attach {
             connections: self.names,
             start,
             http: self.http,
-            socket: false,
+            socket: false, keep_entries: false,
             file: None,
         };
         let entries: Entries = owner.post("/api/attach", &request).await?;

@@ -24,6 +24,10 @@ pub struct Attach {
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
     pub socket: bool,
+    /// Change only `start`, of connections that are attached already: edit no file and issue no key.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub keep_entries: bool,
     /// The runtime's file, where it is not in the usual place. An absolute path.
     #[serde(default)]
     #[ts(optional)]
@@ -172,8 +176,9 @@ pub enum DriftKind {
 #[serde(deny_unknown_fields)]
 pub struct StartRun {
     pub agent: AgentName,
-    /// The absolute path of the definition file.
+    /// The definition file's name, which gives its syntax.
     pub file: String,
+    pub text: String,
     /// The runtime whose form to use. Absent: the definition's own.
     #[serde(default)]
     pub format: Option<String>,
