@@ -131,6 +131,7 @@ test("the window confirms a command where the vault has no passphrase", async ()
   expect((await refused).code).not.toBe(0);
   expect(server.requests).toEqual([]);
 
+  await window.sees("Nothing is waiting");
   const confirmed = add();
   await window.click("Confirm");
   expect(await confirmed).toMatchObject({ code: 0 });
