@@ -5,6 +5,7 @@
   import Dialog from "$lib/components/Dialog.svelte";
   import ErrorNotice from "$lib/components/ErrorNotice.svelte";
   import TextField from "$lib/components/TextField.svelte";
+  import { router } from "$lib/state/route.svelte";
   import { Task } from "$lib/state/task.svelte";
   import { toasts } from "$lib/state/toasts.svelte";
 
@@ -25,6 +26,8 @@
         detail: kept_at ? `The old vault is kept at ${kept_at}.` : undefined,
       });
       onclose();
+      // The choice that the restore asks for is at the top of a page.
+      router.go({ page: "connections" });
     });
 </script>
 
