@@ -44,9 +44,12 @@ async fn converse(broker: Arc<Broker>, stream: Stream) -> std::io::Result<()> {
 
     let (out, outgoing) = mpsc::channel(64);
     let handshake = hello.handshake.take().and_then(|text| Message::check(text.into()).ok());
+    let stopping = broker.stopping.clone();
     let bridge = Bridge { broker, hello, handshake, session: None, out, requests: JoinSet::new() };
     tokio::select! {
         biased;
+        // The bridge then fails what is open, and takes the next request to the next broker.
+        () = stopping.cancelled() => Ok(()),
         ended = bridge.read(reader) => ended,
         ended = write(writer, outgoing) => ended,
     }
