@@ -83,7 +83,12 @@ pub fn changes<T: Shape + Default>(request: &T, secret: &[&str]) -> String {
     let (fields, unset) = (serde_json::json!(request), serde_json::json!(T::default()));
     let set = fields.as_object().into_iter().flatten().filter(|(name, value)| unset[name] != **value);
     let said = set.map(|(name, value)| {
-        if secret.contains(&name.as_str()) { format!("new {name}") } else { format!("{name} {value}") }
+        let words = name.replace('_', " ");
+        match value.as_bool() {
+            _ if secret.contains(&name.as_str()) => format!("new {words}"),
+            Some(is_on) => format!("\"{words}\" {}", if is_on { "on" } else { "off" }),
+            None => format!("{words} {value}"),
+        }
     });
     said.collect::<Vec<_>>().join(", ")
 }
