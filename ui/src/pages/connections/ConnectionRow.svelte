@@ -15,6 +15,8 @@
 
   const here = $derived({ page: "connection", id: connection.id } as const);
   const action = $derived(signInAction(connection));
+  // The server's own name, where the connection's does not say it already.
+  const title = $derived(connection.title?.toLowerCase().includes(connection.name) ? null : connection.title);
   const lastUse = $derived(connection.last_used_at);
 </script>
 
@@ -25,7 +27,9 @@
       <button class="name clip" onclick={() => router.go(here)}>{connection.name}</button>
       {#if connection.label}<bdi class="muted clip account">{inert(connection.label)}</bdi>{/if}
     </p>
-    <p class="clip muted small">{connection.host}</p>
+    <p class="clip muted small">
+      {connection.host}{#if title}&nbsp;· <bdi>{inert(title)}</bdi>{/if}
+    </p>
   </div>
   <div class="use small">
     <p class="clip">{count(connection.tools, "tool")} · {count(connection.agents.length, "agent")}</p>
