@@ -25,6 +25,14 @@ package: set-up-run ui/dist
 check-platforms: set-up-run ui/dist
 	scripts/check-platforms
 
+# Lanyard beside a direct client, nginx and mcp-remote. PARTS="calls far" runs only those.
+.PHONY: bench
+bench: export PATH := $(TOOLS)/node/bin:$(PATH):$(TOOLS)/nginx/usr/sbin
+bench:
+	scripts/set-up bench
+	cargo build --release --locked --no-default-features -p lanyard-desktop -p lanyard-bench
+	target/release/lanyard-bench $(PARTS)
+
 # Rewrites what is generated from the Rust source: the TypeScript types and docs/cli.md.
 types:
 	LANYARD_REGENERATE=1 cargo test --locked -p lanyard-model -p lanyard-cli
