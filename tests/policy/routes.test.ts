@@ -24,6 +24,9 @@ const OPEN = [
   ...["", "/tools", "/rules"].map((it) => `GET /api/connections/{id}${it}`),
   ...["tools/refresh", "explain", "try"].map((it) => `POST /api/connections/{id}/${it}`),
   ...["stop", "vault/lock", "pause", "detach"].map((it) => `POST /api/${it}`),
+  ...["runtimes", "agents", "originals", "setup"].map((it) => `GET /api/${it}`),
+  ...["attach", "detach", "repair", "import", "uninstall"].map((it) => `POST /api/${it}/preview`),
+  "DELETE /api/runs/{id}",
   "POST /api/approvals/{id}/deny",
   "POST /api/confirmations/{id}/refuse",
   "DELETE /api/connections/{id}/connect",
@@ -67,6 +70,17 @@ const needProof = (url: string, name: string): Record<string, object[]> => ({
   ],
   "POST /api/export": [{ agent: AGENT, http: true }],
   "POST /api/http/repair": [{}],
+  "POST /api/repair": [{ agent: AGENT }],
+  "POST /api/runs": [
+    {
+      agent: "other",
+      file: "agent.json",
+      text: JSON.stringify({ mcp_servers: { a: { connection: name } } }),
+    },
+  ],
+  "POST /api/import": [{}],
+  "POST /api/import/undo": [{}],
+  "POST /api/uninstall": [{}],
   "POST /api/connections/{id}/rules": [
     ...["allow", "auto", "ask"].map((policy) => ({ set: [rule(policy)] })),
     { set: [rule("deny"), rule("allow", { subject: { tool: "write" } })] },

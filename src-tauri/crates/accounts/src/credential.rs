@@ -89,6 +89,11 @@ impl Credential {
             }
         };
         let mut headers = outgoing.headers.clone();
+        // First, so that they never stand in for an injected value or a credential.
+        let passed = permit.caller().headers.iter();
+        headers.extend(
+            passed.filter_map(|it| header_name(&it.name).ok().zip(header_value(it.value.expose()).ok())),
+        );
         for injection in &self.connection.header_injection {
             let name = header_name(&injection.header)?;
             headers.remove(&name);

@@ -16,6 +16,8 @@ use crate::agents::port::{self, Port};
 use crate::open::Open;
 use crate::owner::{Proofs, unsettled};
 
+use crate::runtime_files::Lending;
+
 /// How long a request waits for the keychain, which may be showing a prompt.
 const KEYCHAIN_PATIENCE: Duration = Duration::from_secs(3);
 
@@ -26,6 +28,7 @@ pub struct Broker {
     pub stopping: CancellationToken,
     pub proofs: Proofs,
     pub port: Port,
+    pub lending: Lending,
     /// The open vault, or why there is none.
     pub state: watch::Sender<Result<Arc<Open>>>,
     /// Held while the vault is made, opened or closed.
@@ -46,6 +49,7 @@ impl Broker {
             stopping: CancellationToken::new(),
             proofs: Proofs::default(),
             port: Port::default(),
+            lending: Lending::default(),
             turn: Mutex::default(),
             is_trying_keychain: watch::Sender::new(false),
             was_dismissed: false.into(),

@@ -4,6 +4,7 @@ mod agents;
 mod broker;
 mod open;
 mod owner;
+mod runtime_files;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -45,7 +46,8 @@ async fn run(broker: Arc<Broker>, agents: Listener, owner: Listener) {
     broker.try_keychain();
     tokio::select! {
         () = broker.keep_trying_keychain() => {}
-        () = agents::stdio::serve(&broker, agents) => {}
+        () = agents::stdio::serve(&broker, agents, None) => {}
+        () = runtime_files::keep_settled(&broker) => {}
         () = agents::port::serve(&broker) => {}
         () = owner::serve(&broker, owner) => {}
         () = broker.stopping.cancelled() => {}

@@ -16,6 +16,22 @@ pub fn has_terminal() -> bool {
     io::stdin().is_terminal() || io::stderr().is_terminal()
 }
 
+/// Whether a question can be answered by typing.
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal()
+}
+
+pub fn agrees(question: &str) -> Result<bool> {
+    eprint!("{question} [y/N] ");
+    Ok(line()?.is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
+}
+
+pub fn confirm(question: &str) -> Result<()> {
+    let declined =
+        || Error::new(Code::Cancelled, "Nothing was changed.", "Run the command again to go ahead.");
+    agrees(question)?.then_some(()).ok_or_else(declined)
+}
+
 /// From a hidden prompt, or the next line of piped standard input.
 pub fn secret(what: &str) -> Result<Secret> {
     let given =

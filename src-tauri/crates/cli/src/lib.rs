@@ -32,7 +32,7 @@ pub fn main(serve: fn(Home) -> Result<()>) -> ExitCode {
 fn run(cli: Cli, out: Output, serve: fn(Home) -> Result<()>) -> Result<()> {
     let home = Home::find(cli.home)?;
     match cli.command {
-        Command::Stdio { name, agent } => bridge::run(&home, &name, agent),
+        Command::Stdio { name, agent, socket } => bridge::run(&home, &name, agent, socket),
         Command::Broker { action: Some(Action::Launch) } => process::launch_broker(&home),
         Command::Broker { action: Some(Action::Serve) } => serve(home),
         command => {

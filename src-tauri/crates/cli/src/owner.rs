@@ -56,6 +56,11 @@ impl Owner {
         self.persist(async |client| client.open("GET", path, &()).await).await
     }
 
+    /// For a reply that stays open.
+    pub async fn hold(&self, path: &str, body: &impl Serialize) -> Result<Body> {
+        self.persist(async |client| client.open("POST", path, body).await).await
+    }
+
     pub async fn events(&self) -> Result<Events> {
         self.persist(async |client| client.events().await).await
     }

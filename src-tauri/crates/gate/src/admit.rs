@@ -158,7 +158,7 @@ impl Gate {
     fn rule(&self, snapshot: &Snapshot, request: &Request<'_>) -> Result<Ruling, Refusal> {
         let (id, agent) = (request.connection, request.caller.agent.as_ref());
         let connection = snapshot.connection(id)?;
-        agent.map(|agent| snapshot.attachment(id, agent)).transpose()?;
+        agent.map(|agent| snapshot.attachment_in(id, agent, request.caller.run.as_ref())).transpose()?;
         let managed = self.managed()?;
         let denial = |error, rule: &str| Refusal {
             error,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use lanyard_local::now;
 use lanyard_model::api::{Approval, Approve, Choice};
 use lanyard_model::policy::{Call, Condition, Policy, Rule, Scope, Subject, Test, decide};
-use lanyard_model::{AgentName, Error, Result, RunId, Snapshot, excerpt, random_hex};
+use lanyard_model::{AgentName, ConnectionId, Error, Result, RunId, Snapshot, excerpt, random_hex};
 use serde_json::Value;
 
 use crate::admit::Ruling;
@@ -85,7 +85,7 @@ impl Gate {
             rule: ruling.rule.clone(),
             judge_reason,
             asked_at,
-            held_until: asked_at.after(patience(agent)),
+            held_until: asked_at.after(patience(snapshot, agent, request.connection)),
             expires_at: asked_at.after(KEPT_FOR),
             choices: vec![],
         })
@@ -122,8 +122,12 @@ impl Gate {
     }
 }
 
-/// Just under the time after which a runtime gives up on a call by default.
-fn patience(agent: &AgentName) -> Duration {
+/// Just under the time after which a runtime gives up on a call: the one in its entry, or else its default.
+fn patience(snapshot: &Snapshot, agent: &AgentName, id: &ConnectionId) -> Duration {
+    let entries = snapshot.placed().filter(|(_, placed)| placed.is_for(agent, id));
+    if let Some(seconds) = entries.map(|(_, placed)| placed.timeout_seconds).min().flatten() {
+        return Duration::from_secs((seconds - seconds.div_ceil(10).min(20)).into()).min(KEPT_FOR);
+    }
     Duration::from_secs(match agent.runtime() {
         "copilot" | "vscode" => 25,
         "claude-code" | "codex" | "gemini" | "goose" => 280,

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use lanyard_model::activity::Verdict;
-use lanyard_model::connection::Connection;
+use lanyard_model::connection::{Connection, Header};
 use lanyard_model::{AgentName, ConnectionId, Result, RunId};
 
 use crate::Gate;
@@ -27,6 +27,8 @@ pub struct Caller {
     pub agent: Option<AgentName>,
     pub run: Option<RunId>,
     pub directory: Option<String>,
+    /// The person's own, from the definition of a `lanyard run`. They go to the server.
+    pub headers: Vec<Header>,
 }
 
 /// The right to send one request, or Lanyard's own housekeeping, on one connection.

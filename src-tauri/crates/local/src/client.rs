@@ -72,6 +72,11 @@ impl OwnerClient {
     /// Returns once the broker has finished its refreshes and ended.
     pub async fn stop(&self) -> Result<()> {
         self.post::<()>("/api/stop", &()).await?;
+        self.stopped().await
+    }
+
+    /// Returns once a broker that is stopping has ended.
+    pub async fn stopped(&self) -> Result<()> {
         let lock = crate::files::open_private(&self.home.broker_lock())?;
         tokio::task::spawn_blocking(move || lock.lock()).await.map_err(lost)?.map_err(lost)
     }

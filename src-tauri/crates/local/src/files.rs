@@ -49,6 +49,11 @@ pub fn sync_dir(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
+/// With no link in it, and on Windows without the `\\?\` that other programs would not recognise.
+pub fn real_path(path: &Path) -> io::Result<std::path::PathBuf> {
+    dunce::canonicalize(path)
+}
+
 /// For `map_err`: "Could not `verb` `path`: cause."
 pub fn failed<'a>(verb: &'a str, path: &'a Path) -> impl FnOnce(io::Error) -> Error + 'a {
     move |cause| Error::storage(format_args!("{verb} {}", path.display()), cause)

@@ -55,6 +55,11 @@ impl Home {
         self.run_dir().join("http.port")
     }
 
+    /// The resolved files of `lanyard run`.
+    pub fn runs_dir(&self) -> PathBuf {
+        self.run_dir().join("runs")
+    }
+
     /// Held by whoever is starting a broker.
     pub(crate) fn start_lock(&self) -> PathBuf {
         self.run_dir().join("start.lock")

@@ -26,6 +26,7 @@ const VARIABLES: [&str; 15] = [
 
 /// Values by variable. `HOME` is the user's folder on every OS.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Places(pub BTreeMap<String, String>);
 
 impl Places {
@@ -37,6 +38,11 @@ impl Places {
         let home = std::env::home_dir().and_then(|home| home.into_os_string().into_string().ok());
         let set = VARIABLES.into_iter().filter_map(|name| Some((name.into(), std::env::var(name).ok()?)));
         Self(set.chain(home.map(|home| ("HOME".into(), home))).collect())
+    }
+
+    /// From the header.
+    pub fn read(value: &[u8]) -> Self {
+        serde_urlencoded::from_bytes(value).unwrap_or_default()
     }
 
     /// A relative path would be taken from the broker's folder, so it counts as unset.

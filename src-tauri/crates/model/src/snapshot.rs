@@ -4,9 +4,9 @@ use std::sync::{Arc, LazyLock};
 use crate::catalogue::Catalogue;
 use crate::connection::{Attachment, Connection, HttpKey};
 use crate::policy::{Asked, Call, Managed, Rules};
-use crate::runtime_file::{Placed, RuntimeFile};
+use crate::runtime_file::{Original, Placed, RuntimeFile};
 use crate::settings::Settings;
-use crate::{AgentName, Code, ConnectionId, ConnectionName, Error, Result, Timestamp, excerpt};
+use crate::{AgentName, Code, ConnectionId, ConnectionName, Error, Result, RunId, Timestamp, excerpt};
 
 /// Records are shared between snapshots, so a copy is cheap and the vault can see which ones changed.
 pub type Table<K, V> = BTreeMap<K, Arc<V>>;
@@ -73,7 +73,26 @@ impl Snapshot {
     }
 
     pub fn attachment(&self, id: &ConnectionId, agent: &AgentName) -> Result<&Attachment> {
-        self.attachments(id).iter().find(|attachment| attachment.agent == *agent).ok_or_else(|| {
+        self.attachment_where(id, agent, |_| true)
+    }
+
+    /// Not one that is for another run alone.
+    pub fn attachment_in(
+        &self,
+        id: &ConnectionId,
+        agent: &AgentName,
+        run: Option<&RunId>,
+    ) -> Result<&Attachment> {
+        self.attachment_where(id, agent, |it| it.run.is_none() || it.run.as_ref() == run)
+    }
+
+    fn attachment_where(
+        &self,
+        id: &ConnectionId,
+        agent: &AgentName,
+        fits: impl Fn(&Attachment) -> bool,
+    ) -> Result<&Attachment> {
+        self.attachments(id).iter().find(|it| it.agent == *agent && fits(it)).ok_or_else(|| {
             let Some(Connection { name, .. }) = self.connections.get(id).map(Arc::as_ref) else {
                 return removed();
             };
@@ -97,6 +116,11 @@ impl Snapshot {
     /// Every entry that Lanyard has written, with its file.
     pub fn placed(&self) -> impl Iterator<Item = (&String, &Placed)> {
         self.runtime_files.iter().flat_map(|(file, record)| record.placed.iter().map(move |it| (file, it)))
+    }
+
+    /// Every imported entry that the vault keeps, with its file.
+    pub fn originals(&self) -> impl Iterator<Item = (&String, &Original)> {
+        self.runtime_files.iter().flat_map(|(file, record)| record.originals.iter().map(move |it| (file, it)))
     }
 
     pub fn settings_mut(&mut self) -> &mut Settings {

@@ -4,7 +4,9 @@ pub mod definition;
 pub mod drift;
 pub mod found;
 pub mod offers;
+pub mod setup;
 
+mod addition;
 mod config_file;
 mod document;
 mod edit;

@@ -85,9 +85,12 @@ pub fn survey(documents: &[(Document, Option<AgentName>)], snapshot: &Snapshot) 
 impl Direct {
     /// The agent that gets the connection in its place.
     pub fn heir(&self) -> Option<AgentName> {
-        let agent = self.agent.as_ref()?;
-        let runtime = Runtime::of(agent)?.successor();
-        agent.project().map_or(Some(runtime.name.clone()), |project| runtime.in_project(project))
+        Runtime::heir(self.agent.as_ref()?)
+    }
+
+    /// Its own file, if Lanyard's entry goes there too. A project's goes where it will not be committed.
+    pub fn stays_in(&self, heir: &AgentName) -> Option<&str> {
+        (self.agent.as_ref() == Some(heir) && heir.project().is_none()).then_some(&self.file)
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use lanyard_local::Places;
+use lanyard_local::files::real_path;
 use lanyard_model::api::RuntimeView;
 use lanyard_model::runtime_file::Slot;
 use lanyard_model::{AgentName, Error, Result, excerpt};
@@ -87,24 +88,42 @@ impl Runtime {
         &PLAIN
     }
 
-    /// The agent whose file this is: a runtime, or a runtime in the project that holds it.
-    pub fn owner_of(file: &Path, places: &Places) -> Option<AgentName> {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-        let is_users = |runtime: &&Self| runtime.user_files(places).iter().any(|it| real(it) == real(file));
-        Self::all().iter().find(is_users).map(|runtime| runtime.name.clone()).or_else(|| {
-            Self::all().iter().find_map(|runtime| {
-                let tail = runtime.project_files.iter().map(Path::new).find(|tail| file.ends_with(tail))?;
-                runtime.in_project(real(file.ancestors().nth(tail.components().count())?).to_str()?)
-            })
-        })
+    /// The agent whose file this is, with the path as that agent spells it.
+    pub fn owner_of(file: &Path, places: &Places) -> Option<(PathBuf, AgentName)> {
+        let real = real_path(file).ok();
+        let as_users = |runtime: &Self| {
+            let own = runtime.user_files(places).into_iter().find(|it| real_path(it).ok() == real)?;
+            Some((own, runtime.name.clone()))
+        };
+        let as_projects = |runtime: &Self| {
+            let tail = runtime.project_files.iter().map(Path::new).find(|tail| file.ends_with(tail))?;
+            let agent = runtime.in_folder(file.ancestors().nth(tail.components().count())?)?;
+            Some((Path::new(agent.project()?).join(tail), agent))
+        };
+        Self::all().iter().find_map(as_users).or_else(|| Self::all().iter().find_map(as_projects))
+    }
+
+    /// The agent that gets a connection in place of an entry that was imported from `agent`.
+    pub fn heir(agent: &AgentName) -> Option<AgentName> {
+        let own = Self::of(agent)?;
+        let runtime = own.successor.as_deref().and_then(|name| Self::named(name).ok()).unwrap_or(own);
+        agent.project().map_or(Some(runtime.name.clone()), |project| runtime.in_project(project))
     }
 
     pub fn in_project(&self, folder: &str) -> Option<AgentName> {
         format!("{}@{folder}", self.name).parse().ok()
     }
 
-    pub fn successor(&'static self) -> &'static Self {
-        self.successor.as_deref().and_then(|name| Self::named(name).ok()).unwrap_or(self)
+    /// Absent unless it is the whole path of a folder that exists.
+    pub fn in_folder(&self, folder: &Path) -> Option<AgentName> {
+        self.in_project(
+            real_path(folder).ok().filter(|real| folder.is_absolute() && real.is_dir())?.to_str()?,
+        )
+    }
+
+    pub fn check_http(&self) -> Result<&Map<String, Value>> {
+        let refused = || Error::invalid(format!("{} takes no HTTP entry.", self.title), "Use a stdio entry.");
+        self.http.as_ref().ok_or_else(refused)
     }
 
     pub fn syntax(&self) -> Syntax {
@@ -179,9 +198,7 @@ impl Runtime {
     pub fn entry(&self, name: &str, target: &Target, old: Option<&Value>) -> Result<Value> {
         let template = match target {
             Target::Stdio { .. } => &self.stdio,
-            Target::Http { .. } => self.http.as_ref().ok_or_else(|| {
-                Error::invalid(format!("{} takes no HTTP entry.", self.title), "Use a stdio entry.")
-            })?,
+            Target::Http { .. } => self.check_http()?,
         };
         let fill = |(key, value): (&String, &Value)| {
             let placeholder = value.as_str().and_then(|text| text.strip_prefix('{')?.strip_suffix('}'));

@@ -158,6 +158,13 @@ impl Folder {
         tempfile::tempdir_in(home).map_err(failed("write in", home))
     }
 
+    /// The vault goes first, so that it is never left without its key. Gives the reason if the key stays.
+    pub fn delete(&self) -> Result<Option<Error>> {
+        let file = self.key_file()?;
+        fs::remove_dir_all(&self.0).map_err(failed("delete", &self.0))?;
+        Ok(file.in_keychain.then(|| keychain::delete(&file.id).err()).flatten())
+    }
+
     pub(crate) fn database(&self) -> PathBuf {
         self.0.join(DATABASE)
     }

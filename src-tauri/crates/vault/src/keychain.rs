@@ -30,6 +30,10 @@ pub fn store(vault_id: &str, key: &Secret) -> Result<()> {
     }
 }
 
+pub fn delete(vault_id: &str) -> Result<()> {
+    entry(vault_id)?.delete_credential().map_err(failure)
+}
+
 /// With a new store each time: `Entry::new` remembers a failed start for the life of the process.
 fn entry(vault_id: &str) -> Result<Entry> {
     let inner = Store::new().and_then(|store| store.build("lanyard", vault_id, None)).map_err(failure)?;

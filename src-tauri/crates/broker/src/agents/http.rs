@@ -10,6 +10,7 @@ use http::{HeaderMap, HeaderName, Method, Request, Response, StatusCode};
 use hyper::body::{Body as _, Incoming};
 use lanyard_mcp::stateless::{self, VERSION_HEADER};
 use lanyard_mcp::{HANDSHAKE_VERSIONS, Kind, Malformed, Message, Sink, codes};
+use lanyard_model::connection::Header;
 use lanyard_model::{Code, Error, RunId, Secret, limits};
 use lanyard_relay::{Session, answer_alone, is_stateless, list_changed};
 use serde_json::json;
@@ -52,7 +53,11 @@ impl Endpoint {
         };
         let key = open.vault.snapshot().http_keys.get(&digest).cloned();
         let key = key.filter(|key| key.connection.as_str() == connection).ok_or_else(no_key)?;
-        let holder = Holder { open, key, digest };
+        let passed = key.run_headers.iter().flatten().filter_map(|name| {
+            let value = std::str::from_utf8(head.headers.get(name)?.as_bytes()).ok()?;
+            Some(Header { name: name.clone(), value: Secret::new(value) })
+        });
+        let holder = Holder { headers: passed.collect(), open, key, digest };
         let session_id = head.headers.get(SESSION_HEADER).and_then(|id| id.to_str().ok());
         match (head.method, session_id) {
             (Method::POST, _) => self.post(&holder, head.headers, body).await,

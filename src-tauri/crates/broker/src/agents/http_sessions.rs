@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use lanyard_gate::Caller;
 use lanyard_mcp::{Message, Object};
-use lanyard_model::connection::HttpKey;
+use lanyard_model::connection::{Header, HttpKey};
 use lanyard_model::{Result, RunId, Secret};
 use lanyard_relay::Session;
 use parking_lot::Mutex;
@@ -34,6 +34,8 @@ pub struct Holder {
     pub open: Arc<Open>,
     pub key: Arc<HttpKey>,
     pub digest: String,
+    /// Those of its request that the key lets it pass on.
+    pub headers: Vec<Header>,
 }
 
 impl Sessions {
@@ -93,7 +95,10 @@ impl Sessions {
 impl Holder {
     pub fn session(&self, run: RunId) -> Result<Arc<Session>> {
         let directory = self.key.agent.project().map(Into::into);
-        let caller = Caller { agent: Some(self.key.agent.clone()), run: Some(run), directory };
+        // All the sessions of a `lanyard run` are that one run.
+        let run = if self.key.run_headers.is_some() { self.key.run.clone() } else { run };
+        let (agent, headers) = (Some(self.key.agent.clone()), self.headers.clone());
+        let caller = Caller { agent, run: Some(run), directory, headers };
         self.open.relay.session(caller, self.key.connection.clone())
     }
 

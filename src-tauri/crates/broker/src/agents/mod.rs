@@ -2,6 +2,7 @@
 
 pub mod http;
 pub mod port;
+pub mod sockets;
 pub mod stdio;
 
 mod http_reply;

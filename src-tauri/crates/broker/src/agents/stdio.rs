@@ -6,7 +6,7 @@ use lanyard_gate::Caller;
 use lanyard_local::socket::{Listener, Stream};
 use lanyard_mcp::{Kind, Malformed, Message, Sink};
 use lanyard_model::hello::{BRIDGE_PROTOCOL, GOODBYE, Hello};
-use lanyard_model::{Code, Error, Result, VERSION, is_outdated, limits};
+use lanyard_model::{AgentName, Code, Error, Result, VERSION, is_outdated, limits};
 use lanyard_relay::{Session, answer_alone, is_stateless, list_changed};
 use tokio::io::{
     AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter,
@@ -27,17 +27,18 @@ struct Bridge {
     requests: JoinSet<()>,
 }
 
-pub async fn serve(broker: &Arc<Broker>, listener: Listener) {
+/// With `only`, it serves that agent and no other.
+pub async fn serve(broker: &Arc<Broker>, listener: Listener, only: Option<AgentName>) {
     loop {
-        tokio::spawn(converse(Arc::clone(broker), listener.accept().await));
+        tokio::spawn(converse(Arc::clone(broker), listener.accept().await, only.clone()));
     }
 }
 
-async fn converse(broker: Arc<Broker>, stream: Stream) -> std::io::Result<()> {
+async fn converse(broker: Arc<Broker>, stream: Stream, only: Option<AgentName>) -> std::io::Result<()> {
     let (mut reader, mut writer) = (BufReader::new(&stream), BufWriter::new(&stream));
     let mut line = Vec::new();
     read_line(&mut reader, &mut line).await?;
-    let hello = greet(&broker, &line);
+    let hello = greet(&broker, &line, only.as_ref());
     writer.write_all(format!("{}\n", serde_json::json!(hello.as_ref().map(drop))).as_bytes()).await?;
     writer.flush().await?;
     let Ok(mut hello) = hello else { return Ok(()) };
@@ -55,16 +56,20 @@ async fn converse(broker: Arc<Broker>, stream: Stream) -> std::io::Result<()> {
     }
 }
 
-fn greet(broker: &Broker, line: &[u8]) -> Result<Hello> {
+fn greet(broker: &Broker, line: &[u8], only: Option<&AgentName>) -> Result<Hello> {
     // Read apart from the rest, which a newer bridge may have changed.
     let version = serde_json::from_slice::<serde_json::Value>(line).unwrap_or_default()["version"].take();
-    if version.as_str().is_some_and(|version| is_outdated(VERSION, version)) {
+    // A sandbox cannot start a newer broker, so it may not stop this one.
+    if only.is_none() && version.as_str().is_some_and(|version| is_outdated(VERSION, version)) {
         broker.stopping.cancel();
     }
     if broker.stopping.is_cancelled() {
         return Err(Error::new(Code::BrokerUnavailable, "The broker is restarting.", "Try again."));
     }
     let hello = serde_json::from_slice::<Hello>(line).ok().filter(|hello| hello.lanyard == BRIDGE_PROTOCOL);
+    if let Some(only) = only.filter(|only| hello.as_ref().is_some_and(|hello| hello.agent != **only)) {
+        return Err(Error::new(Code::Denied, format!("This socket serves only {only}."), "Name that agent."));
+    }
     hello.ok_or_else(|| {
         Error::invalid("The bridge's hello is not one that this broker knows.", "Restart the agent.")
     })
@@ -140,8 +145,9 @@ impl Bridge {
         let open = self.broker.open().await?;
         let connection = open.find(&self.hello.connection)?.id.clone();
         let Hello { agent, run, directory, .. } = self.hello.clone();
-        let session =
-            open.relay.session(Caller { agent: Some(agent), run: Some(run), directory }, connection)?;
+        let session = open
+            .relay
+            .session(Caller { agent: Some(agent), run: Some(run), directory, headers: vec![] }, connection)?;
         session.listen(self.out.clone());
         self.handshake.clone().into_iter().for_each(|handshake| session.resume(handshake));
         Ok(Arc::clone(self.session.insert(session)))

@@ -4,18 +4,26 @@ mod activity;
 mod agents;
 mod backup;
 mod connections;
+mod entries;
 mod events;
+mod import;
+mod originals;
 mod policies;
 mod proof;
+mod runs;
+mod runtimes;
 mod settings;
+mod setup;
 mod shapes;
 mod tools;
+mod uninstall;
 mod vault;
 
 use std::sync::Arc;
 
 use axum::Router;
-use axum::routing::{get, post};
+use axum::middleware::from_fn_with_state;
+use axum::routing::{delete, get, post};
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
@@ -26,6 +34,7 @@ pub use self::backup::unsettled;
 pub use self::proof::Proofs;
 use self::shapes::Failed;
 use crate::broker::Broker;
+use crate::runtime_files::settle_after;
 
 pub async fn serve(broker: &Arc<Broker>, listener: Listener) {
     let accept = async {
@@ -33,7 +42,7 @@ pub async fn serve(broker: &Arc<Broker>, listener: Listener) {
         let mut router = None;
         loop {
             let stream = listener.accept().await;
-            let router = router.get_or_insert_with(|| routes().with_state(Arc::clone(broker)));
+            let router = router.get_or_insert_with(|| routes(broker).with_state(Arc::clone(broker)));
             tokio::spawn(
                 http1::Builder::new()
                     .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone())),
@@ -46,7 +55,7 @@ pub async fn serve(broker: &Arc<Broker>, listener: Listener) {
     }
 }
 
-fn routes() -> Router<Arc<Broker>> {
+fn routes(broker: &Arc<Broker>) -> Router<Arc<Broker>> {
     Router::new()
         .route("/api/status", get(vault::status))
         .route("/api/events", get(events::stream))
@@ -70,7 +79,10 @@ fn routes() -> Router<Arc<Broker>> {
         .route("/api/test", post(connections::test_draft))
         .route(
             "/api/connections/{id}",
-            get(connections::show).patch(connections::edit).delete(connections::remove),
+            get(connections::show)
+                .patch(connections::edit)
+                .delete(connections::remove)
+                .layer(from_fn_with_state(Arc::clone(broker), settle_after)),
         )
         .route("/api/connections/{id}/discover", post(connections::discover))
         .route("/api/connections/{id}/test", post(connections::test))
@@ -90,6 +102,21 @@ fn routes() -> Router<Arc<Broker>> {
         .route("/api/detach", post(agents::detach))
         .route("/api/export", post(agents::export))
         .route("/api/http/repair", post(agents::repair_http))
+        .route("/api/runtimes", get(runtimes::list))
+        .route("/api/agents", get(runtimes::agents))
+        .route("/api/attach/preview", post(agents::preview_attach))
+        .route("/api/detach/preview", post(agents::preview_detach))
+        .route("/api/repair/preview", post(runtimes::preview_repair))
+        .route("/api/repair", post(runtimes::repair))
+        .route("/api/runs", post(runs::start))
+        .route("/api/runs/{id}", delete(runs::end))
+        .route("/api/import/preview", post(import::preview))
+        .route("/api/import", post(import::import))
+        .route("/api/originals", get(originals::list))
+        .route("/api/import/undo", post(originals::undo))
+        .route("/api/setup", get(setup::export))
+        .route("/api/uninstall/preview", post(uninstall::preview))
+        .route("/api/uninstall", post(uninstall::uninstall))
         .route("/api/connections/{id}/rules", get(policies::rules).post(policies::change_rules))
         .route("/api/connections/{id}/explain", post(policies::explain))
         .route("/api/connections/{id}/try", post(policies::try_rule))

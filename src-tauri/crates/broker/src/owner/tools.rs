@@ -67,6 +67,7 @@ pub async fn call(
         run: call.agent.as_ref().map(|_| RunId::random()),
         agent: call.agent,
         directory: call.directory,
+        headers: vec![],
     };
     let params = Object::default().with("name", quoted(&call.tool)).with("arguments", arguments).to_string();
     Ok(as_written(open.relay.call(caller, connection.id.clone(), "tools/call", &params).await?))

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Write};
+use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -20,6 +21,8 @@ const BROKER_STOPPED: &str = "The broker stopped";
 
 pub struct Link {
     home: Home,
+    /// One agent's own socket, whose broker is out of reach to start.
+    socket: Option<PathBuf>,
     state: Mutex<State>,
     settled: Condvar,
 }
@@ -32,9 +35,10 @@ struct State {
 }
 
 impl Link {
-    pub fn new(home: Home, hello: Hello) -> Self {
+    pub fn new(home: Home, socket: Option<PathBuf>, hello: Hello) -> Self {
         Self {
             home,
+            socket,
             state: State { hello, stream: None, open: HashMap::new() }.into(),
             settled: Condvar::new(),
         }
@@ -88,11 +92,13 @@ impl Link {
         let mut tries = 0;
         let stream = loop {
             tries += 1;
-            let failure = match socket::connect_blocking(&self.home.agent_socket()) {
+            let path = self.socket.clone().unwrap_or_else(|| self.home.agent_socket());
+            let failure = match socket::connect_blocking(&path) {
                 Ok(stream) => match greet(&stream, &state.hello) {
                     Ok(()) => break Arc::new(stream),
                     Err(failure) => failure,
                 },
+                Err(cause) if self.socket.is_some() => unavailable(&cause),
                 Err(cause) => process::start_broker(&self.home).map(|()| unavailable(&cause))?,
             };
             if tries == TRIES || failure.code != Code::BrokerUnavailable {

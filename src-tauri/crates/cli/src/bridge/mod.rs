@@ -4,6 +4,7 @@
 mod link;
 
 use std::io::{self, BufRead, Read};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use lanyard_local::Home;
@@ -14,7 +15,7 @@ use lanyard_model::{AgentName, Result, RunId, VERSION, limits};
 use self::link::Link;
 
 /// Returns when the agent's input closes, after a short wait for the answers that are still open.
-pub fn run(home: &Home, connection: &str, agent: AgentName) -> Result<()> {
+pub fn run(home: &Home, connection: &str, agent: AgentName, socket: Option<PathBuf>) -> Result<()> {
     let hello = Hello {
         lanyard: BRIDGE_PROTOCOL,
         version: VERSION.into(),
@@ -24,7 +25,7 @@ pub fn run(home: &Home, connection: &str, agent: AgentName) -> Result<()> {
         directory: std::env::current_dir().ok().map(|path| path.display().to_string()),
         handshake: None,
     };
-    let link = Arc::new(Link::new(home.clone(), hello));
+    let link = Arc::new(Link::new(home.clone(), socket, hello));
     let mut input = io::stdin().lock();
     while let Some(line) = read_line(&mut input) {
         match line {

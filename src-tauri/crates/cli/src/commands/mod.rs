@@ -9,6 +9,7 @@ mod backup;
 mod call;
 mod connections;
 mod edit;
+mod import;
 mod inspect;
 mod judge;
 mod log;
@@ -16,6 +17,8 @@ mod log;
 mod manual;
 mod policy;
 mod reference;
+mod run;
+mod runtimes;
 mod server_flags;
 mod settings;
 mod sign_in;
@@ -108,6 +111,10 @@ pub enum Command {
     Call(call::Call),
     /// Read a resource
     Read(call::Read),
+    /// List the runtimes whose files Lanyard can edit
+    Runtimes,
+    /// List the installed runtimes and other agents, with their connections and any drift
+    Agents,
     /// Let an agent use connections
     Attach(agents::Attach),
     /// Take connections away from an agent
@@ -120,6 +127,12 @@ pub enum Command {
     },
     /// Print an agent's server entries, and edit no file
     Export(agents::Export),
+    /// Write an agent's entries again where they are gone or stale, and take out those that go around Lanyard
+    Repair(runtimes::Repair),
+    /// Move the servers in runtimes' files, or in a setup file, into Lanyard
+    Import(import::Import),
+    /// Run a command with the connections that a definition file names
+    Run(run::Run),
     /// Serve a connection on standard input and output: the command that an agent's entry starts
     Stdio {
         /// A connection's name or id
@@ -127,6 +140,9 @@ pub enum Command {
         /// The agent that is calling
         #[arg(long)]
         agent: AgentName,
+        /// Reach the broker through this socket of `attach --socket`, and start none
+        #[arg(long, value_name = "PATH")]
+        socket: Option<PathBuf>,
     },
     /// Decide which tools may run
     #[command(subcommand)]
@@ -164,6 +180,8 @@ pub enum Command {
     Restore(backup::Restore),
     /// Move a vault that cannot be opened out of the way, to start afresh
     SetAside,
+    /// Put imported entries back, take Lanyard's out, turn off start at login and stop the broker
+    Uninstall(runtimes::Uninstall),
     /// Start the broker if need be, and show its status
     Broker {
         #[command(subcommand)]
@@ -206,6 +224,12 @@ pub async fn run(command: Command, home: Home, out: Output) -> Result<()> {
         Detach(detach) => detach.run(&start().await?).await,
         Attachments { agent } => agents::attachments(&start().await?, agent).await,
         Export(export) => export.run(&start().await?).await,
+        Runtimes => runtimes::runtimes(&start().await?).await,
+        Agents => runtimes::agents(&start().await?).await,
+        Repair(repair) => repair.run(&start().await?).await,
+        Import(import) => import.run(&mut start().await?).await,
+        Run(run) => run.run(&start().await?).await,
+        Uninstall(uninstall) => uninstall.run(&start().await?).await,
         Stdio { .. } => unreachable!("the bridge is started before there is a runtime"),
         Policy(action) => action.run(&start().await?).await,
         Approvals => approvals::list(&start().await?).await,

@@ -37,12 +37,16 @@ impl SignIn {
     }
 
     pub async fn run(self, owner: &Owner) -> Result<()> {
-        let id = connections::read(owner, &self.name).await?.connection.id;
-        let route = connection(id.as_str(), "/connect");
         if self.cancel {
-            owner.send::<()>("DELETE", &route, &()).await?;
+            owner.send::<()>("DELETE", &connection(&self.name, "/connect"), &()).await?;
             return owner.out.done("No sign-in is waiting now.");
         }
+        conclude(owner, &self.complete(owner).await?)
+    }
+
+    pub async fn complete(self, owner: &Owner) -> Result<ConnectionDetail> {
+        let id = connections::read(owner, &self.name).await?.connection.id;
+        let route = connection(id.as_str(), "/connect");
         let mut events = owner.events().await?;
         let mut job = Job::start(owner).await?;
         // Connecting discovers again, and the same steps twice are worth showing only if they fail.
@@ -60,7 +64,7 @@ impl SignIn {
                 ended = self.wait(owner, &id, &link, &mut events) => ended?,
             }
         }
-        conclude(owner, &connections::read(owner, id.as_str()).await?)
+        connections::read(owner, id.as_str()).await
     }
 
     async fn wait(

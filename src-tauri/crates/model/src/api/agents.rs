@@ -182,8 +182,6 @@ pub struct StartRun {
     /// The runtime whose form to use. Absent: the definition's own.
     #[serde(default)]
     pub format: Option<String>,
-    #[serde(default)]
-    pub directory: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
