@@ -155,9 +155,12 @@ fn conditions(filter: &ActivityFilter) -> (String, Vec<Value>) {
         Some(Outcome::Ok | Outcome::Unknown) => "outcome = ?",
         _ => "outcome = ? AND outcome NOT IN ('ok', 'unknown')",
     };
+    // A run has the fewest rows, and SQLite cannot know that. A `+` keeps it from a column's own index.
+    let by_run = if filter.run.is_some() { "+" } else { "" };
+    let (agent, id) = (format!("{by_run}agent = ?"), format!("{by_run}connection_id = ?"));
     let all = [
-        ("agent = ?", filter.agent.as_ref().map(|agent| text(agent.as_str()))),
-        (if is_id { "connection_id = ?" } else { "connection = ?" }, filter.connection.as_deref().map(text)),
+        (agent.as_str(), filter.agent.as_ref().map(|agent| text(agent.as_str()))),
+        (if is_id { id.as_str() } else { "connection = ?" }, filter.connection.as_deref().map(text)),
         ("run = ?", filter.run.as_ref().map(|run| text(run.as_str()))),
         (decision, filter.decision.map(word)),
         (outcome, filter.outcome.map(word)),
