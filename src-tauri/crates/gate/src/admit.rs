@@ -78,16 +78,33 @@ impl Gate {
         caller: &Caller,
         id: &ConnectionId,
     ) -> Result<impl Fn(&str) -> bool> {
+        let policy = self.policy_by_name(snapshot, caller, id)?;
+        Ok(move |name: &str| policy(snapshot.catalogue(id).asked(name)) != Policy::Deny)
+    }
+
+    /// Whether a tool's policy would be stricter if it were not marked read-only.
+    pub fn rests_on_read_only(
+        &self,
+        snapshot: &Snapshot,
+        caller: &Caller,
+        id: &ConnectionId,
+        name: &str,
+    ) -> Result<bool> {
+        let policy = self.policy_by_name(snapshot, caller, id)?;
+        Ok(policy(snapshot.catalogue(id).asked(name)) < policy(Asked::Tool { name, read_only: false }))
+    }
+
+    /// Leaves out the rules on arguments.
+    fn policy_by_name(
+        &self,
+        snapshot: &Snapshot,
+        caller: &Caller,
+        id: &ConnectionId,
+    ) -> Result<impl Fn(Asked<'_>) -> Policy> {
         let (managed, connection, now) = (self.managed()?, snapshot.connection(id)?, now());
-        Ok(move |name: &str| {
-            let call = snapshot.call(
-                connection,
-                caller.agent.as_ref(),
-                snapshot.catalogue(id).asked(name),
-                &managed,
-                now,
-            );
-            decide(&Call { run: caller.run.as_ref(), ..call }, snapshot.rules(id)).policy != Policy::Deny
+        Ok(move |asked: Asked<'_>| {
+            let call = snapshot.call(connection, caller.agent.as_ref(), asked, &managed, now);
+            decide(&Call { run: caller.run.as_ref(), ..call }, snapshot.rules(id)).policy
         })
     }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::greeting::Greeting;
 use crate::policy::{Asked, Subject};
 use crate::{Error, Secret, Timestamp};
 
@@ -26,6 +27,7 @@ pub struct Catalogue {
     pub resources: Vec<Value>,
     pub templates: Vec<Value>,
     pub prompts: Vec<Value>,
+    pub greetings: Vec<Greeting>,
     pub listed_at: Option<Timestamp>,
     /// Why the last listing changed nothing.
     pub failure: Option<Error>,

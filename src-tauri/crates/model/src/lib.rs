@@ -4,6 +4,7 @@ pub mod activity;
 pub mod api;
 pub mod catalogue;
 pub mod connection;
+pub mod greeting;
 pub mod hello;
 pub mod injection;
 pub mod limits;

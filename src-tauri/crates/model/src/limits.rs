@@ -22,6 +22,8 @@ pub const SIGN_IN_TIME: Duration = Duration::from_secs(15 * 60);
 pub const PAGES: usize = 1000;
 /// Tools, resources, templates or prompts of one connection.
 pub const LISTED: usize = 20_000;
+/// Of a server's opening result, for it to be stored.
+pub const GREETING_BYTES: usize = 64 << 10;
 /// Agents' sessions open at once.
 pub const SESSIONS: usize = 2000;
 /// Requests in flight in one session.

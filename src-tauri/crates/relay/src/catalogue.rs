@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use http::HeaderMap;
-use lanyard_accounts::{Line, transports_to_detect};
+use lanyard_accounts::transports_to_detect;
 use lanyard_local::now;
-use lanyard_mcp::{Kind, Message, Object, Opening, Upstream, codes, own_initialize, within};
+use lanyard_mcp::{Kind, Message, Object, Opening, Reply, Upstream, codes, own_initialize, within};
 use lanyard_model::api::{AcceptChanges, Event};
 use lanyard_model::catalogue::{Catalogue, Tool};
 use lanyard_model::connection::{Connection, Transport};
@@ -149,8 +149,11 @@ impl Relay {
         let welcome = upstream.welcome().clone();
         let offers = |kind: &str| welcome.body().object("capabilities").get(kind).is_some();
 
+        let (session, line) = (&upstream, &*line);
+        let send = |request| async move { session.request(line, &request, HeaderMap::new(), &()).await };
+
         // Some servers have tools and do not say so.
-        let tools = match all_pages(&upstream, &line, "tools/list").await {
+        let tools = match all_pages("tools/list", send).await {
             Err(failure) if !offers("tools") && failure.code == Code::ServerFailed => vec![],
             listed => listed?,
         };
@@ -161,7 +164,7 @@ impl Relay {
             .filter(|tool| seen.insert(tool.name.clone()))
             .collect();
         let other = async |kind, method| {
-            let items = if offers(kind) { all_pages(&upstream, &line, method).await.ok()? } else { vec![] };
+            let items = if offers(kind) { all_pages(method, send).await.ok()? } else { vec![] };
             let mut seen = HashSet::new();
             Some(
                 items
@@ -194,18 +197,19 @@ pub fn server_error(method: &str, answer: &Message) -> Error {
 }
 
 /// Follows each cursor once. The empty string is a cursor, but some servers end with it.
-async fn all_pages(upstream: &Upstream<Line>, line: &Line, method: &str) -> Result<Vec<Box<RawValue>>> {
+pub async fn all_pages<F>(method: &str, send: impl Fn(Message) -> F) -> Result<Vec<Box<RawValue>>>
+where
+    F: Future<Output = Result<Reply>>,
+{
     let key = methods::list_key(method).unwrap_or_default();
     let (mut items, mut cursors, mut cursor, mut bytes) = (vec![], HashSet::new(), None::<String>, 0);
-    // The lists are fetched side by side in one session, so each has ids of its own.
-    let first_id = key.len() * 10 * limits::PAGES;
+    // The lists are fetched side by side in one session, which may be an agent's, so each has ids of its own.
+    let first_id = 2_000_000_000 + key.len() * 10 * limits::PAGES;
     for id in first_id..first_id + limits::PAGES {
         let params =
             cursor.iter().fold(Object::default(), |params, cursor| params.with("cursor", cursor.as_str()));
         let request = Message::request(&id.to_string(), method, &params.to_string());
-        let page = within(limits::HOUSEKEEPING_TIME, upstream.request(line, &request, HeaderMap::new(), &()))
-            .await?
-            .message;
+        let page = within(limits::HOUSEKEEPING_TIME, send(request)).await?.message;
         let result = page.body();
         match result.array(key).filter(|_| page.kind() == Kind::Result) {
             Some(listed) => items.extend(listed.into_iter().map(ToOwned::to_owned)),

@@ -2,12 +2,14 @@
 
 mod answers;
 mod catalogue;
+mod client;
 mod injection;
 mod methods;
 mod mirror;
 mod open_request;
 mod path;
 mod record;
+mod returning;
 mod session;
 mod shaping;
 mod watch;

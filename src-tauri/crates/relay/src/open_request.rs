@@ -20,6 +20,8 @@ pub struct OpenRequest {
     /// Steps that Lanyard reported while the call was held. The server's come after them, since progress must rise.
     own_steps: AtomicU32,
     pub is_held: AtomicBool,
+    /// The server has taken up this `subscriptions/listen`.
+    pub acknowledged: Notify,
     ended: Notify,
     /// What to answer with. An agent that cancels gets no answer.
     end: Mutex<Option<Error>>,
@@ -36,6 +38,7 @@ impl OpenRequest {
             progress_token,
             own_steps: 0.into(),
             is_held: false.into(),
+            acknowledged: Notify::new(),
             ended: Notify::new(),
             end: None.into(),
         }
@@ -90,7 +93,11 @@ impl OpenRequest {
             }
             message = message.with_body(&params);
         }
+        let is_acknowledgement = message.method() == "notifications/subscriptions/acknowledged";
         self.out.deliver(message).await;
+        if is_acknowledgement {
+            self.acknowledged.notify_one();
+        }
     }
 }
 

@@ -62,6 +62,16 @@ impl Session {
             }
             snapshot = vault.snapshot();
         }
+        // What came from the catalogue may be out of date, and a tool may have stopped being read-only since.
+        if let (Topic::Tool(name), Some(check)) = (topic, self.returning.open_check())
+            && !snapshot.settings.paused
+            && gate.rests_on_read_only(&snapshot, caller, id, name).is_ok_and(|rests| rests)
+        {
+            if let Err(failure) = Box::pin(self.finish(&check)).await {
+                return Err(record.refused(failure.into()));
+            }
+            snapshot = vault.snapshot();
+        }
         let (connection, catalogue) = (snapshot.connection(id)?, snapshot.catalogue(id));
         let tool = accepted(&snapshot, connection, method, target.as_deref());
         if is_stateless && matches!(connection.transport(), Some(Transport::Handshake | Transport::Sse)) {
@@ -121,6 +131,11 @@ impl Session {
                 return denied_list.map(|key| answers::list(message, key, std::iter::empty())).ok_or(failure);
             }
         };
+        if let Some(reply) = self.recall(message, &snapshot, is_stateless && headers.is_some()) {
+            // The check in the background records what it sends.
+            record.discard();
+            return Ok(reply);
+        }
         match method {
             "ping" => {
                 record.discard();
@@ -129,7 +144,7 @@ impl Session {
             // The upstream session records its own opening.
             "initialize" => {
                 record.discard();
-                return Ok(Box::pin(self.welcome(message, connection)).await.into());
+                return Ok(Box::pin(self.welcome(message, connection)).await?.into());
             }
             _ => {}
         }
@@ -180,11 +195,8 @@ impl Session {
         // 11. Show only what the owner has accepted.
         let changed = tool.filter(|tool| catalogue.pending.contains_key(&tool.name));
         let message = match (method, answer.kind(), changed) {
-            ("tools/list", Kind::Result, _) => Box::pin(self.shape_tools(&answer)).await?,
-            ("server/discover", Kind::Result, _) => {
-                self.notice_opening(&answer, catalogue);
-                shaping::opening(&answer, connection, catalogue)
-            }
+            ("tools/list", Kind::Result, _) => Box::pin(self.shape_tools(message, &answer)).await?,
+            ("server/discover", Kind::Result, _) => Box::pin(self.shape_opening(message, &answer)).await?,
             (_, kind, Some(tool)) if is_tool_error || kind == Kind::Error => {
                 shaping::with_pending_change(&answer, &tool.name)
             }
@@ -233,26 +245,28 @@ impl Session {
         tokio::select! {
             biased;
             reply = stateless::request(line, message, headers, &sink) => reply,
-            never = self.announce_tool_changes(message, &open.out), if message.method() == "subscriptions/listen" => match never {},
+            never = self.announce_tool_changes(message, open), if message.method() == "subscriptions/listen" => match never {},
         }
     }
 
     /// The server's answer to the handshake or, when it cannot be had, one from the catalogue. The upstream
     /// session is then opened by the next request, so the agent recovers without a restart.
-    async fn welcome(self: &Arc<Self>, initialize: &Message, connection: &Connection) -> Message {
+    async fn welcome(self: &Arc<Self>, initialize: &Message, connection: &Connection) -> Result<Message> {
         let snapshot = self.relay.vault.snapshot();
         let catalogue = snapshot.catalogue(&connection.id);
-        let may_send = !snapshot.settings.paused && connection.status != Status::Revoked;
-        let opening = lanyard_mcp::within(WELCOME_TIME, self.upstream(connection));
-        let welcome = match if may_send { opening.await.ok() } else { None } {
-            Some(upstream) => {
-                self.notice_opening(upstream.welcome(), catalogue);
-                upstream.welcome().clone()
-            }
-            None => answers::welcome(initialize, connection.name.as_str(), catalogue),
-        };
-        shaping::opening(&welcome, connection, catalogue)
+        if may_open(&snapshot, connection)
+            && let Ok(upstream) = lanyard_mcp::within(WELCOME_TIME, self.upstream(connection)).await
+        {
+            return self.shape_opening(initialize, upstream.welcome()).await;
+        }
+        let own = answers::welcome(initialize, connection.name.as_str(), catalogue);
+        Ok(shaping::opening(&own, connection, catalogue))
     }
+}
+
+/// Whether an agent's arrival may send anything to the server.
+pub fn may_open(snapshot: &Snapshot, connection: &Connection) -> bool {
+    !snapshot.settings.paused && connection.status != Status::Revoked
 }
 
 fn accepted<'a>(

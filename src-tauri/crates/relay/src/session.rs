@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::open_request::OpenRequest;
 use crate::record::Record;
+use crate::returning::Returning;
 use crate::{Relay, answers, methods};
 
 pub struct Session {
@@ -34,6 +35,7 @@ pub struct Session {
     standing: Mutex<Option<mpsc::Sender<Message>>>,
     /// The agent's input has closed, so nothing more is held for approval.
     pub(crate) is_leaving: AtomicBool,
+    pub(crate) returning: Returning,
     pub(crate) ended: CancellationToken,
 }
 
@@ -57,6 +59,7 @@ impl Relay {
             requests: Mutex::default(),
             standing: None.into(),
             is_leaving: false.into(),
+            returning: Returning::default(),
             ended: CancellationToken::new(),
         });
         session.watch();
@@ -116,11 +119,13 @@ impl Session {
     /// Takes up a handshake that was answered before this session began.
     pub fn resume(&self, initialize: Message) {
         *self.initialize.lock() = Some(initialize);
+        self.returning.reset();
         self.drop_upstream();
     }
 
     pub fn listen(&self, out: mpsc::Sender<Message>) {
         *self.standing.lock() = Some(out);
+        self.tell_if_stale();
     }
 
     /// Takes one checked message. What comes before the answer goes to `out`, and there is no answer to a
@@ -176,7 +181,12 @@ impl Session {
     /// Answers every open request with `why`, and ends the upstream session.
     pub fn cut_off(&self, why: &Error) {
         self.requests.lock().values().for_each(|open| open.end(Some(why.clone())));
+        self.returning.stop();
         self.drop_upstream();
+    }
+
+    pub(crate) fn handshake(&self) -> Option<Message> {
+        self.initialize.lock().clone()
     }
 
     pub(crate) fn has_handshake(&self) -> bool {
@@ -199,7 +209,7 @@ impl Session {
         if let Some(upstream) = self.upstream.lock().clone() {
             return Ok(upstream);
         }
-        let agents = self.initialize.lock().clone();
+        let agents = self.handshake();
         // An agent's own handshake is passed on wherever the server takes one, so that nothing is translated.
         let transports = match connection.transport() {
             Some(Transport::Sse) => vec![Transport::Sse],
@@ -236,7 +246,7 @@ impl Session {
     }
 
     /// Progress goes with its request. The rest goes where the agent listens, or else with any open request.
-    async fn pass_unasked(self: Arc<Self>, message: Message) {
+    pub(crate) async fn pass_unasked(self: Arc<Self>, message: Message) {
         self.notice(&message);
         let token = message.body().get("progressToken").map(IdKey::new);
         let is_its = |open: &&Arc<OpenRequest>| {
@@ -258,6 +268,7 @@ impl Session {
     /// A server's word that a list has changed also renews the catalogue.
     pub(crate) fn notice(&self, message: &Message) {
         if message.method().ends_with("/list_changed") {
+            self.returning.has_listed.store(true, Ordering::Relaxed);
             self.relay.list_soon(&self.connection);
         }
     }

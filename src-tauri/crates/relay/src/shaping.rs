@@ -29,11 +29,15 @@ impl Session {
     }
 
     /// One page of the server's list, as this agent may see it. The cursor passes untouched.
-    pub(crate) async fn shape_tools(&self, page: &Message) -> Result<Message> {
+    pub(crate) async fn shape_tools(&self, request: &Message, page: &Message) -> Result<Message> {
         let result = page.body();
         let listed: Vec<Tool> =
             result.array("tools").unwrap_or_default().into_iter().filter_map(Tool::read).collect();
         self.relay.take_in_page(&self.connection, &listed).await?;
+        let is_last = result.get("nextCursor").is_none_or(|json| json == "null");
+        if let Some(client) = self.client(request).filter(|_| is_last) {
+            self.remember(&client, None, Some(&listed)).await;
+        }
         let snapshot = self.relay.vault.snapshot();
         let accepted = &snapshot.catalogue(&self.connection).accepted;
         let mut seen = std::collections::HashSet::new();
@@ -41,6 +45,16 @@ impl Session {
             listed.iter().filter(|tool| seen.insert(&tool.name)).filter_map(|tool| accepted.get(&tool.name));
         let tools = format!("[{}]", self.shown_tools(&snapshot, tools)?.join(","));
         Ok(page.with_body(&kept_private(result.with("tools", tools))))
+    }
+
+    /// The server's own answer to an opening request, as this agent may see it.
+    pub(crate) async fn shape_opening(&self, request: &Message, result: &Message) -> Result<Message> {
+        if let Some(client) = self.client(request) {
+            self.remember(&client, Some(result), None).await;
+        }
+        let snapshot = self.relay.vault.snapshot();
+        self.notice_opening(result, snapshot.catalogue(&self.connection));
+        Ok(opening(result, snapshot.connection(&self.connection)?, snapshot.catalogue(&self.connection)))
     }
 }
 

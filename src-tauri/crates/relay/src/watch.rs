@@ -9,6 +9,7 @@ use lanyard_model::{Code, Error, Snapshot};
 
 use crate::Session;
 use crate::answers::list_changed;
+use crate::open_request::OpenRequest;
 
 impl Session {
     pub(crate) fn watch(self: &Arc<Self>) {
@@ -26,28 +27,30 @@ impl Session {
         }));
     }
 
-    /// Tells a `subscriptions/listen` of changes that are the owner's and not the server's.
+    /// Tells a `subscriptions/listen` of what the server would not: the owner's changes, and a stale first list.
     pub(crate) async fn announce_tool_changes(
         &self,
         listen: &Message,
-        out: &tokio::sync::mpsc::Sender<Message>,
+        open: &OpenRequest,
     ) -> std::convert::Infallible {
-        let vault = &self.relay.vault;
-        let (mut changes, mut before) = (vault.changes(), vault.snapshot());
-        let is_wanted = listen.body().object("notifications").get("toolsListChanged") == Some("true");
-        while is_wanted && changes.changed().await.is_ok() {
-            let after = vault.snapshot();
-            if self.sees_other_tools(&before, &after) {
-                let meta = Object::default()
-                    .with("io.modelcontextprotocol/subscriptionId", listen.id().unwrap_or("null"));
-                drop(
-                    out.send(
-                        list_changed("tools").with_body(&Object::default().with("_meta", meta.to_string())),
-                    )
-                    .await,
-                );
+        let (vault, is_stale) = (&self.relay.vault, &self.returning.is_stale);
+        let (mut changes, mut before, mut staleness) =
+            (vault.changes(), vault.snapshot(), is_stale.subscribe());
+        let meta =
+            Object::default().with("io.modelcontextprotocol/subscriptionId", listen.id().unwrap_or("null"));
+        let notice = list_changed("tools").with_body(&Object::default().with("_meta", meta.to_string()));
+        if listen.body().object("notifications").get("toolsListChanged") == Some("true") {
+            // The server's acknowledgement must be the first message of a subscription.
+            open.acknowledged.notified().await;
+            loop {
+                let after = vault.snapshot();
+                let was_stale = is_stale.send_if_modified(std::mem::take);
+                if was_stale || self.sees_other_tools(&before, &after) {
+                    drop(open.out.send(notice.clone()).await);
+                }
+                before = after;
+                tokio::select! { _ = changes.changed() => {} _ = staleness.changed() => {} }
             }
-            before = after;
         }
         std::future::pending().await
     }
