@@ -160,7 +160,8 @@ impl Session {
             let result = tokio::select! {
                 biased;
                 answer = open.ended() => Err(answer?),
-                result = session.carry(&message, headers.as_ref(), &open) => result,
+                // Boxed, since its 10 KiB would be copied at every step of spawning and joining a task.
+                result = Box::pin(session.carry(&message, headers.as_ref(), &open)) => result,
             };
             Some(result.unwrap_or_else(|failure| answers::failure(&message, &failure)))
         }
