@@ -33,7 +33,8 @@ pub fn measure(Stage { port, peers, .. }: &Stage) -> Result<()> {
     let bridges = bridges.collect::<Result<Vec<_>>>()?;
     let remote = used(peers.mcp_remote(server.url(*port), server))?;
     let broker = home.broker_pid()?;
-    std::thread::sleep(Duration::from_secs(2));
+    // Threads that the start has left over end after ten seconds.
+    std::thread::sleep(Duration::from_secs(12));
     let before = cpu_time(broker)?;
     std::thread::sleep(IDLE_TIME);
     let spent = |(thread, time): (_, Duration)| time - before.get(&thread).copied().unwrap_or_default();
