@@ -17,7 +17,8 @@ pub async fn choose_path(window: WebviewWindow, title: String, folder: bool) -> 
     if folder {
         ask(&window, &title, AsyncFileDialog::pick_folder).await
     } else {
-        ask(&window, &title, AsyncFileDialog::pick_file).await
+        // Runtimes keep their files in hidden folders.
+        ask(&window, &title, |chooser| chooser.set_show_hidden_files(true).pick_file()).await
     }
 }
 
@@ -37,7 +38,8 @@ async fn ask<Answer: Future<Output = Option<FileHandle>> + Send + 'static>(
     title: &str,
     open: fn(AsyncFileDialog) -> Answer,
 ) -> Option<PathBuf> {
-    let chooser = AsyncFileDialog::new().set_parent(window).set_title(title);
+    let home = window.path().home_dir().unwrap_or_default();
+    let chooser = AsyncFileDialog::new().set_parent(window).set_title(title).set_directory(home);
     let (send, opened) = oneshot::channel();
     window.run_on_main_thread(move || drop(send.send(open(chooser)))).ok()?;
     opened.await.ok()?.await.map(PathBuf::from)

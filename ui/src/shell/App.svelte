@@ -9,6 +9,8 @@
   import { router } from "$lib/state/route.svelte";
   import { toasts } from "$lib/state/toasts.svelte";
   import { followMovedSignIns } from "../pages/connection/sign-in";
+  import { leaving } from "../pages/settings/leaving.svelte";
+  import Uninstalled from "../pages/settings/Uninstalled.svelte";
   import BrokerGone from "../pages/vault/BrokerGone.svelte";
   import Locked from "../pages/vault/Locked.svelte";
   import NewVault from "../pages/vault/NewVault.svelte";
@@ -30,7 +32,9 @@
   });
 </script>
 
-{#if status.value?.vault === "open"}
+{#if leaving.hasBegun}
+  <Uninstalled />
+{:else if status.value?.vault === "open"}
   <!-- It stays while the broker restarts, so that nothing typed is lost. -->
   <Frame status={status.value} {gone} />
 {:else if gone}

@@ -7,6 +7,7 @@
   import ApprovalsPage from "../pages/approvals/ApprovalsPage.svelte";
   import ConnectionPage from "../pages/connection/ConnectionPage.svelte";
   import ConnectionsPage from "../pages/connections/ConnectionsPage.svelte";
+  import ImportPage from "../pages/import/ImportPage.svelte";
   import SettingsPage from "../pages/settings/SettingsPage.svelte";
   import Banners from "./Banners.svelte";
   import Sidebar from "./Sidebar.svelte";
@@ -34,6 +35,8 @@
       <ConnectionsPage {status} />
     {:else if route.page === "connection"}
       {#key route.id}<ConnectionPage {route} />{/key}
+    {:else if route.page === "import"}
+      {#key route.file}<ImportPage file={route.file} />{/key}
     {:else if route.page === "agents"}
       <AgentsPage />
     {:else if route.page === "approvals"}

@@ -9,16 +9,17 @@
   interface Props {
     title: string;
     action: string;
+    wide?: boolean;
     work: () => Promise<unknown>;
     onclose: () => void;
     children: Snippet;
   }
 
-  let { title, action, work, onclose, children }: Props = $props();
+  let { title, action, wide, work, onclose, children }: Props = $props();
   const task = new Task();
 </script>
 
-<Dialog {title} {onclose}>
+<Dialog {title} {wide} {onclose}>
   {@render children()}
   <ErrorNotice error={task.error} />
   {#snippet actions()}

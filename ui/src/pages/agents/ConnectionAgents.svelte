@@ -1,19 +1,25 @@
 <!-- The agents that may use one connection. -->
 <script lang="ts">
   import Plus from "@lucide/svelte/icons/plus";
+  import { agents } from "$lib/api/runtimes";
   import type { ConnectionView } from "$lib/api/types";
   import Button from "$lib/components/Button.svelte";
-  import Dialog from "$lib/components/Dialog.svelte";
+  import Loaded from "$lib/components/Loaded.svelte";
   import Section from "$lib/components/Section.svelte";
-  import { useBroker } from "$lib/state/broker.svelte";
-  import AttachForm from "./AttachForm.svelte";
+  import AgentLabel from "./AgentLabel.svelte";
+  import { fromFiles } from "./agents.svelte";
+  import AttachDialog from "./AttachDialog.svelte";
   import AttachmentRow from "./AttachmentRow.svelte";
   import EntryButton from "./EntryButton.svelte";
+  import Trouble from "./Trouble.svelte";
 
   let { connection }: { connection: ConnectionView } = $props();
 
-  const { attachments } = useBroker();
-  const own = $derived(attachments.value?.filter((it) => it.connection === connection.id) ?? []);
+  const live = fromFiles(agents);
+  const isOwn = (it: { connection: string }) => it.connection === connection.id;
+  const own = $derived(
+    live.value?.flatMap((view) => view.attached.filter(isOwn).map((attached) => ({ view, attached }))) ?? [],
+  );
   let isAttaching = $state(false);
 </script>
 
@@ -21,20 +27,21 @@
   {#snippet actions()}
     <Button icon={Plus} onclick={() => (isAttaching = true)}>Attach an agent</Button>
   {/snippet}
-  <ul class="card list">
-    {#each own as attachment (attachment.agent)}
-      <AttachmentRow {attachment} name={connection.name}>
-        <strong class="clip grow" title={attachment.agent}>{attachment.agent}</strong>
-        <EntryButton agent={attachment.agent} />
-      </AttachmentRow>
-    {:else}
-      <li class="muted">No agent can use this connection until you attach one.</li>
-    {/each}
-  </ul>
+  <Loaded {live}>
+    {#each live.value?.filter((it) => it.drift.some(isOwn)) ?? [] as view (view.agent)}<Trouble
+        {view}
+      />{/each}
+    <ul class="card list">
+      {#each own as { view, attached } (view.agent)}
+        <AttachmentRow agent={view.agent} {attached}>
+          <AgentLabel {view} />
+          <EntryButton {view} />
+        </AttachmentRow>
+      {:else}
+        <li class="muted">No agent can use this connection until you attach one.</li>
+      {/each}
+    </ul>
+  </Loaded>
 </Section>
 
-{#if isAttaching}
-  <Dialog title="Attach {connection.name}" wide onclose={() => (isAttaching = false)}>
-    <AttachForm connection={connection.id} />
-  </Dialog>
-{/if}
+{#if isAttaching}<AttachDialog {connection} onclose={() => (isAttaching = false)} />{/if}

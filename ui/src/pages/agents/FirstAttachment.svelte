@@ -1,11 +1,11 @@
 <script lang="ts">
   import type { ConnectionView } from "$lib/api/types";
-  import AttachForm from "./AttachForm.svelte";
+  import Attaching from "./Attaching.svelte";
 
   let { connection }: { connection: ConnectionView } = $props();
 </script>
 
 <section class="card padded stack" aria-label="Attach">
   <h2>Give an agent the use of {connection.name}</h2>
-  <AttachForm connection={connection.id} />
+  <Attaching connection={connection.id} />
 </section>

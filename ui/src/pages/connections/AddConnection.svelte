@@ -5,6 +5,7 @@
   import Logo from "$lib/components/Logo.svelte";
   import { useBroker } from "$lib/state/broker.svelte";
   import { router } from "$lib/state/route.svelte";
+  import ImportOffer from "../import/ImportOffer.svelte";
   import Added from "./Added.svelte";
   import Discover from "./Discover.svelte";
   import { offerRecovery } from "./RecoveryOffer.svelte";
@@ -31,6 +32,7 @@
       <h1>{isFirst && !added ? "Connect your first server" : "Add a connection"}</h1>
       <p class="muted">Sign in once. Your agents use the account, and never hold a token.</p>
     </header>
+    {#if isFirst}<ImportOffer />{/if}
     <!-- The page must stay once the list is no longer empty. -->
     <Discover {url} onstart={() => router.go({ page: "add", url })} {onadded} />
   {/if}

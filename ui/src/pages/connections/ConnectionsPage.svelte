@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Import from "@lucide/svelte/icons/import";
   import Plus from "@lucide/svelte/icons/plus";
   import type { BrokerStatus } from "$lib/api/types";
   import Button from "$lib/components/Button.svelte";
@@ -29,6 +30,7 @@
 {:else}
   <Page title="Connections" detail="Your accounts on MCP servers.">
     {#snippet actions()}
+      <Button icon={Import} onclick={() => router.go({ page: "import" })}>Import</Button>
       <Button kind="primary" icon={Plus} onclick={() => router.go({ page: "add" })}>Add connection</Button>
     {/snippet}
     <Loaded live={connections}>

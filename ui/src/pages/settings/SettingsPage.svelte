@@ -10,6 +10,8 @@
   import Network from "./Network.svelte";
   import OwnClient from "./OwnClient.svelte";
   import Profile from "./Profile.svelte";
+  import SetupFile from "./SetupFile.svelte";
+  import Uninstall from "./Uninstall.svelte";
 
   let { status }: { status: BrokerStatus } = $props();
   const broker = useBroker();
@@ -25,7 +27,9 @@
         <Network {settings} />
         <OwnClient {settings} />
         <Backup />
+        <SetupFile />
         <About {status} {settings} />
+        <Uninstall />
       </div>
     {/snippet}
   </Loaded>

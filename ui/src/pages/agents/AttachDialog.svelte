@@ -1,0 +1,16 @@
+<script lang="ts">
+  import type { AgentView, ConnectionView } from "$lib/api/types";
+  import Dialog from "$lib/components/Dialog.svelte";
+  import { titleOf } from "./agents.svelte";
+  import Attaching from "./Attaching.svelte";
+
+  let {
+    agent,
+    connection,
+    onclose,
+  }: { agent?: AgentView; connection?: ConnectionView; onclose: () => void } = $props();
+</script>
+
+<Dialog title="Attach {connection?.name ?? 'an agent'}{agent ? ` to ${titleOf(agent)}` : ''}" wide {onclose}>
+  <Attaching agent={agent?.agent} connection={connection?.id} ondone={onclose} />
+</Dialog>
