@@ -15,6 +15,13 @@ test: lint
 	cd ui && npm test
 	cd tests && npm test
 
+# The real Claude Code, Codex, Gemini CLI and opencode, on entries that Lanyard wrote.
+.PHONY: interop
+interop:
+	scripts/set-up interop
+	cargo build --locked --no-default-features --bin lanyard
+	scripts/interop
+
 # The .deb and the CLI's archive, in target/package.
 .PHONY: package
 package: set-up-run ui/dist

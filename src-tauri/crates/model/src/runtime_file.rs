@@ -73,6 +73,7 @@ pub struct WayBack {
     /// What was between them. Absent when there was no file.
     #[serde(serialize_with = "exposed")]
     pub middle: Option<Secret>,
+    /// What it had before a key made it private.
     pub mode: Option<u32>,
     /// How many folders were made for it.
     pub folders: usize,

@@ -49,8 +49,8 @@ impl Content {
         })
     }
 
-    /// Whole or not at all, and only if the file is still as `seen`. `folders` were made for it, and go with it.
-    pub fn write(&self, file: &str, seen: &Self, folders: usize) -> Result<()> {
+    /// Whole or not at all, and only if the file is still as `seen`.
+    pub fn write(&self, file: &str, seen: &Self) -> Result<()> {
         let real = real_path(file);
         let write = || {
             let folder = real.parent().unwrap_or(&real);
@@ -62,15 +62,11 @@ impl Content {
             if Self::read(file).ok().as_ref() != Some(seen) {
                 return Err(io::Error::other("another program changed it meanwhile"));
             }
-            if self.text.is_some() {
-                draft.persist(&real)?;
-                return files::sync_dir(folder);
+            match self.text {
+                Some(_) => drop(draft.persist(&real)?),
+                None => fs::remove_file(&real)?,
             }
-            drop(draft);
-            fs::remove_file(&real)?;
-            // One that has got other files since stays.
-            drop(folder.ancestors().take(folders).try_for_each(fs::remove_dir));
-            Ok(())
+            files::sync_dir(folder)
         };
         write().map_err(|cause| failed("write", file, cause))
     }
@@ -125,6 +121,11 @@ pub fn real_path(file: &str) -> PathBuf {
 
 pub fn missing_folders(file: &str) -> usize {
     real_path(file).ancestors().skip(1).take_while(|folder| !folder.exists()).count()
+}
+
+/// One that has anything in it stays.
+pub fn remove_folders(file: &str, count: usize) {
+    drop(real_path(file).ancestors().skip(1).take(count).try_for_each(fs::remove_dir));
 }
 
 fn failed(verb: &str, file: &str, cause: io::Error) -> Error {

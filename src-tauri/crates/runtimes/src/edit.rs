@@ -45,7 +45,7 @@ struct Editing<'a> {
 /// `home` is Lanyard's, and `record` is what the vault has on the file. A preview writes nothing.
 pub fn edit(file: &str, home: &str, record: RuntimeFile, steps: &[Step], is_preview: bool) -> Result<Edited> {
     let is_locked = steps.iter().filter_map(Step::agent).filter_map(Runtime::of).any(|runtime| runtime.locks);
-    let _lock = if is_locked && !is_preview { Lock::take(file)? } else { None };
+    let lock = if is_locked && !is_preview { Lock::take(file)? } else { None };
     let seen = Content::read(file)?;
     let document = Document::parse(file, seen.text.as_deref().unwrap_or_default())?;
     let mut editing =
@@ -62,12 +62,15 @@ pub fn edit(file: &str, home: &str, record: RuntimeFile, steps: &[Step], is_prev
     let shown = |entries| Document::of(document.syntax, entries).map(|it| it.text());
     let change = FileChange { path: file.into(), removed: shown(removed)?, added: shown(added)? };
     if !is_preview {
-        save(&document, &seen, &mut record, gets_key)?;
+        let spare_folders = save(&document, &seen, &mut record, gets_key)?;
+        drop(lock);
+        config_file::remove_folders(file, spare_folders);
     }
     Ok(Edited { change: Some(change), notes, record })
 }
 
-fn save(document: &Document, seen: &Content, record: &mut RuntimeFile, gets_key: bool) -> Result<()> {
+/// Gives the number of folders that were made for the file, if it is gone again.
+fn save(document: &Document, seen: &Content, record: &mut RuntimeFile, gets_key: bool) -> Result<usize> {
     let file = &document.file;
     let known = record.way_back.take().and_then(|way| Some((way_back::follow(&way, seen)?, way.folders)));
     let (first, folders) = known.unwrap_or_else(|| (seen.clone(), config_file::missing_folders(file)));
@@ -76,13 +79,11 @@ fn save(document: &Document, seen: &Content, record: &mut RuntimeFile, gets_key:
     let was_blank = document.syntax == Syntax::Json
         && first_text.is_some_and(|text| text.trim_start_matches('\u{FEFF}').trim().is_empty());
     if !was_blank && Document::parse(file, first_text.unwrap_or_default())?.means_same(document) {
-        // The person may have made it stricter since.
-        let mode = if seen.mode == Some(PRIVATE) { first.mode } else { seen.mode };
-        return Content { mode, ..first }.write(file, seen, folders);
+        return first.write(file, seen).map(|()| folders);
     }
-    let text = document.text();
-    record.way_back = Some(way_back::mark(&first, &text, folders));
-    Content { text: Some(text), mode: if gets_key { Some(PRIVATE) } else { seen.mode } }.write(file, seen, 0)
+    let new = Content { text: Some(document.text()), mode: if gets_key { Some(PRIVATE) } else { seen.mode } };
+    record.way_back = Some(way_back::mark(&first, &new, folders));
+    new.write(file, seen).map(|()| 0)
 }
 
 impl Step {

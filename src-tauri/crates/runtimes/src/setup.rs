@@ -215,6 +215,7 @@ impl SetupConnection {
         let known = existing.map(|it| snapshot.rules(&it.id).all());
         let is_looser = |rule: &&Rule| match known {
             Some(known) => rule.policy < Policy::Deny && !known.contains(rule),
+            None if matches!(rule.scope, Scope::Agent(_)) => rule.policy < Policy::Deny,
             None => rule.policy < Policy::Ask,
         };
         said.extend(self.rules.iter().filter(is_looser).map(ToString::to_string));

@@ -10,18 +10,23 @@ use crate::config_file::Content;
 pub fn follow(way: &WayBack, now: &Content) -> Option<Content> {
     let text = now.text.as_deref().filter(|text| digest(text) == way.digest)?;
     let (start, end) = (text.get(..way.kept.0)?, text.get(text.len().checked_sub(way.kept.1)?..)?);
-    Some(Content { text: way.middle.as_ref().map(|it| [start, it.expose(), end].concat()), mode: way.mode })
+    Some(Content {
+        text: way.middle.as_ref().map(|it| [start, it.expose(), end].concat()),
+        mode: way.mode.or(now.mode),
+    })
 }
 
-pub fn mark(before: &Content, after: &str, folders: usize) -> WayBack {
+pub fn mark(before: &Content, after: &Content, folders: usize) -> WayBack {
     fn shared(pairs: impl Iterator<Item = (char, char)>) -> usize {
         pairs.take_while(|(one, other)| one == other).map(|(one, _)| one.len_utf8()).sum()
     }
-    let old = before.text.as_deref().unwrap_or_default();
+    let mode = before.mode.filter(|mode| after.mode != Some(*mode));
+    let (old, after) =
+        (before.text.as_deref().unwrap_or_default(), after.text.as_deref().unwrap_or_default());
     let start = shared(old.chars().zip(after.chars()));
     let end = shared(old[start..].chars().rev().zip(after[start..].chars().rev()));
     let middle = before.text.as_ref().map(|_| Secret::new(&old[start..old.len() - end]));
-    WayBack { digest: digest(after), kept: (start, end), middle, mode: before.mode, folders }
+    WayBack { digest: digest(after), kept: (start, end), middle, mode, folders }
 }
 
 fn digest(text: &str) -> String {

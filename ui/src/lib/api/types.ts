@@ -168,7 +168,7 @@ http: boolean,
  */
 socket?: boolean, 
 /**
- * Change only `start`, of connections that are attached already: edit no file and issue no key.
+ * Edit no file and issue no key: for changing only `start`.
  */
 keep_entries?: boolean, 
 /**

@@ -24,7 +24,7 @@ pub struct Attach {
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
     pub socket: bool,
-    /// Change only `start`, of connections that are attached already: edit no file and issue no key.
+    /// Edit no file and issue no key: for changing only `start`.
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
     pub keep_entries: bool,
