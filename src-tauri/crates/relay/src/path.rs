@@ -19,7 +19,7 @@ use crate::record::Record;
 use crate::{Relay, Session, answers, injection, methods, mirror, shaping};
 
 /// A runtime gives a server up for good if it is slow to start.
-const WELCOME_TIME: Duration = Duration::from_secs(8);
+pub const WELCOME_TIME: Duration = Duration::from_secs(8);
 
 impl Session {
     pub(crate) async fn carry(

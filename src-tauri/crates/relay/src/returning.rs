@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::catalogue::{all_pages, server_error};
 use crate::client::Client;
+use crate::path::{WELCOME_TIME, may_open};
 use crate::{Session, answers, shaping};
 
 #[derive(Default)]
@@ -72,8 +73,7 @@ impl Session {
             matches!(request.method(), "initialize" | "server/discover")
         };
         let client = is_due.then(|| self.client(request))??;
-        let connection =
-            snapshot.connection(&self.connection).ok().filter(|it| crate::path::may_open(snapshot, it))?;
+        let connection = snapshot.connection(&self.connection).ok().filter(|it| may_open(snapshot, it))?;
         let catalogue = snapshot.catalogue(&self.connection);
         let reply = if is_list {
             let shown = self.recalled_tools(snapshot, &client)?;
@@ -91,7 +91,12 @@ impl Session {
             self.returning.stop();
             *self.returning.check.lock() = Some(Arc::clone(&check));
             let (session, stopped) = (Arc::clone(self), check.stopped.clone());
-            tokio::spawn(stopped.run_until_cancelled_owned(async move { session.finish(&check).await }));
+            tokio::spawn(stopped.run_until_cancelled_owned(async move {
+                // Calls queue behind the opening, so one that hangs is given up early, and made once more.
+                if tokio::time::timeout(WELCOME_TIME, session.finish(&check)).await.is_err() {
+                    drop(session.finish(&check).await);
+                }
+            }));
         }
         Some(reply)
     }
