@@ -17,9 +17,8 @@ test: lint
 
 # The real Claude Code, Codex, Gemini CLI and opencode, on entries that Lanyard wrote.
 .PHONY: interop
-interop:
+interop: set-up-run build
 	scripts/set-up interop
-	cargo build --locked --no-default-features --bin lanyard
 	scripts/interop
 
 # The .deb and the CLI's archive, in target/package.

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Terminal } from "../cli/terminal.ts";
 import { Misbehaving, wantsHeader } from "../servers/misbehaving/index.ts";
 import { startOidc } from "../servers/oidc.ts";
 import { ScriptedServer } from "../servers/scripted.ts";
@@ -144,4 +145,28 @@ test("the vault is not deleted while it has the only copy of an entry", async ()
   file.write("{");
   expect((await home.fails(["uninstall", "--delete-vault"])).detail).toContain("was not deleted");
   expect(await home.json(["import", "--list"])).toHaveLength(1);
+});
+
+test("in a terminal, importing and uninstalling show their changes and ask first", async () => {
+  const [home, server] = [await Home.open(), await ScriptedServer.start()];
+  const notes = { url: server.url, headers: { Authorization: "Bearer ${env:PAT}" } };
+  const file = new UserFile(home, ".cursor/mcp.json", { mcpServers: { notes } });
+  const start = async (args: string[], question: string, keys: string) => {
+    const terminal = new Terminal(home, args, { LANYARD_PASSPHRASE_FILE: home.env.LANYARD_PASSPHRASE_FILE });
+    await expect.poll(() => terminal.screen).toContain(question);
+    terminal.type(keys);
+    return terminal;
+  };
+  expect(await (await start(IMPORT, "Import these?", "\r")).exitCode()).toBe(130);
+  expect(server.requests).toEqual([]);
+
+  const importing = await start(IMPORT, "Import these?", "y\r");
+  await importing.answer("from PAT", `${TOKEN}\r`);
+  expect(await importing.exitCode(), importing.screen).toBe(0);
+  expect(server.seen("tools/list")[0]?.headers.authorization).toBe(`Bearer ${TOKEN}`);
+  expect(importing.screen).not.toContain(TOKEN);
+
+  const leaving = await start(["uninstall"], "Delete the vault", "n\ry\r");
+  expect(await leaving.exitCode(), leaving.screen).toBe(0);
+  expect([file.servers(), existsSync(join(home.path, "vault"))]).toEqual([{ notes }, true]);
 });

@@ -171,6 +171,12 @@ fn describe(
         {
             notes.push(format!("If others share {}, do not commit this change.", source.file));
         }
+        if source.agent.is_some() && !remote.is_off && source.slot.name != name.as_str() {
+            let old = excerpt(&source.slot.name);
+            notes.push(format!(
+                "\"{old}\" becomes \"{name}\", so a runtime's own rules for the old name no longer apply."
+            ));
+        }
         if remote.headers.is_empty() && !headers.is_empty() {
             notes.push("An entry with no token of its own will use the one that another entry has.".into());
         }

@@ -6,7 +6,7 @@ use lanyard_model::runtime_file::Slot;
 use serde_json::Value;
 
 pub fn parse(text: &str) -> Result<Value, usize> {
-    if !text.lines().any(is_content) {
+    if !text.split(['\n', '\r']).any(is_content) {
         return Ok(Value::Null);
     }
     serde_saphyr::from_str(text).map_err(|cause| cause.location().map_or(1, |at| at.line() as usize))
