@@ -91,3 +91,14 @@ test("a URL that is not the connection's starts nothing", async () => {
   );
   expect(existsSync(new UserFile(home, "ran").path)).toBe(false);
 });
+
+test("a run's keys do not outlast the broker", async () => {
+  const { home } = await withNotes();
+  await home.json(["attach", "notes", "--agent", "other", "--http"]);
+  const { running, entries, file } = await begin(home, { lent: { connection: "notes" } });
+  await home.restartBroker();
+  await expect.poll(() => knock(entries().lent)).toBe(401);
+  running.child.stdin.write("\n");
+  expect([(await running.ended).code, existsSync(file)]).toEqual([7, false]);
+  expect(readFileSync(`${home.path}/run/broker.log`, "utf8")).toBe("");
+});
