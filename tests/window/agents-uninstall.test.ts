@@ -5,6 +5,7 @@ import { startOidc } from "../servers/oidc.ts";
 import { DESKTOP, LANYARD, sleep, until } from "../support/index.ts";
 import { Desktop } from "./support/desktop.ts";
 import { CODEX, RuntimeFile, shrink } from "./support/runtime-files.ts";
+import { startTracker } from "./support/tracker.ts";
 
 test(
   "uninstalling is previewed, and leaves no entry, grant, vault or broker",
@@ -45,5 +46,29 @@ test(
     // The driver loses the window before it can answer.
     await window.click("Quit").catch(() => undefined);
     await until("the program to end", () => desktop.pids(DESKTOP).length === 0);
+  },
+);
+
+test(
+  "without the passphrase nothing is uninstalled, and the window carries on",
+  { timeout: 240_000 },
+  async () => {
+    const desktop = await Desktop.withVault();
+    await desktop.add((await startTracker()).url, "tracker");
+    const codex = new RuntimeFile(desktop, CODEX, "");
+    await desktop.home.json(["attach", "tracker", "--agent", "codex"]);
+    await desktop.keyring.secretTool("clear", "service", "lanyard");
+    const window = await desktop.open();
+    await window.click("Settings");
+    await window.click("Uninstall…");
+    await window.click("Uninstall");
+    await window.sees("Confirm that it's you");
+    await window.look("uninstall-passphrase");
+    await window.click("Cancel");
+    await window.sees("Keep activity for");
+    expect(codex.text).toContain("[mcp_servers.tracker]");
+
+    await desktop.home.killBroker();
+    await until("the window to start the broker again", () => desktop.pids(LANYARD).length > 0);
   },
 );

@@ -105,6 +105,13 @@ test("HTTP, one project and a sandbox's socket", async () => {
   await window.look("agents-socket");
   expect(await desktop.clipboard()).toContain(desktop.home.path);
   expect(await agent("dev-box")).toMatchObject({ attached: [{ via: "socket" }] });
+  await window.click("Close");
+
+  // Its next connection goes the same way.
+  await desktop.add((await startTracker()).url, "wiki");
+  await window.click("Attach wiki to dev-box");
+  await window.click("Attach");
+  await window.sees("Pass the socket in");
 });
 
 test("drift shows on coming back and is repaired in one click, and a broken file is left alone", async () => {
@@ -116,6 +123,7 @@ test("drift shows on coming back and is repaired in one click, and a broken file
 
   const lanyard = await desktop.titled("Lanyard");
   await desktop.xdotool("windowminimize", "--sync", lanyard);
+  await expect.poll(() => window.run(() => document.hasFocus()), { timeout: 20_000 }).toBe(false);
   cursor.write(JSON.stringify({ mcpServers: { direct: { url: server.url } } }, null, 2));
   codex.write('model = "o5"\n[broken\n');
   await desktop.xdotool("windowactivate", "--sync", lanyard);

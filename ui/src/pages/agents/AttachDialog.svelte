@@ -12,5 +12,10 @@
 </script>
 
 <Dialog title="Attach {connection?.name ?? 'an agent'}{agent ? ` to ${titleOf(agent)}` : ''}" wide {onclose}>
-  <Attaching agent={agent?.agent} connection={connection?.id} ondone={onclose} />
+  <Attaching
+    agent={agent?.agent}
+    via={agent?.attached[0]?.via}
+    connection={connection?.id}
+    ondone={onclose}
+  />
 </Dialog>

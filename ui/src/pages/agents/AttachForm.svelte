@@ -3,7 +3,7 @@
   import { untrack } from "svelte";
   import * as api from "$lib/api/owner";
   import { previewAttach } from "$lib/api/runtimes";
-  import type { ConnectionId, RuntimeView, Start } from "$lib/api/types";
+  import type { ConnectionId, RuntimeView, Start, Via } from "$lib/api/types";
   import Button from "$lib/components/Button.svelte";
   import Checkbox from "$lib/components/Checkbox.svelte";
   import Disclosure from "$lib/components/Disclosure.svelte";
@@ -22,10 +22,12 @@
     connection?: ConnectionId;
     /** Without it, the owner names one. */
     agent?: string;
+    /** How the agent reaches its other connections. */
+    via?: Via;
     onattached: (given: Given) => void;
   }
 
-  let { runtimes, connection, agent, onattached }: Props = $props();
+  let { runtimes, connection, agent, via, onattached }: Props = $props();
 
   const broker = useBroker();
   const task = new Task();
@@ -34,7 +36,9 @@
   let chosen = $state.raw(untrack(() => (connection ? [connection] : [])));
   let start = $state<Start>("ask_before_writes");
   let preview = $state<ReturnType<typeof Preview>>();
-  const typed = $state({ http: false, socket: false, project: "", file: "" });
+  const typed = $state(
+    untrack(() => ({ http: via === "http", socket: via === "socket", project: "", file: "" })),
+  );
 
   const runtime = $derived(runtimes.find((it) => it.name === runtimeOf(name).trim().toLowerCase()));
   // A choice that is not on show must have no effect.
@@ -79,7 +83,10 @@
     </fieldset>
   {/if}
   <StartChoice bind:value={start} />
-  <Disclosure label={runtime ? "One project, another file or a sandbox" : "In a sandbox"}>
+  <Disclosure
+    label={runtime ? "One project, another file or a sandbox" : "In a sandbox"}
+    open={via === "socket"}
+  >
     {#if takesProject}
       <PathField label="Project folder" placeholder="Every project" folder bind:value={typed.project} />
     {/if}

@@ -1,7 +1,7 @@
 <!-- The form, and then what came of it. -->
 <script lang="ts">
   import { runtimes } from "$lib/api/runtimes";
-  import type { ConnectionId } from "$lib/api/types";
+  import type { ConnectionId, Via } from "$lib/api/types";
   import Button from "$lib/components/Button.svelte";
   import Loaded from "$lib/components/Loaded.svelte";
   import { Live } from "$lib/state/live.svelte";
@@ -12,11 +12,12 @@
   interface Props {
     connection?: ConnectionId;
     agent?: string;
+    via?: Via;
     /** Called in place of showing the result, when nothing is left for the owner to do. */
     ondone?: () => void;
   }
 
-  let { connection, agent, ondone }: Props = $props();
+  let { connection, agent, via, ondone }: Props = $props();
 
   const live = new Live(runtimes);
   let result = $state.raw<Given>();
@@ -33,6 +34,6 @@
   {#if !ondone}<div><Button onclick={() => (result = undefined)}>Attach another agent</Button></div>{/if}
 {:else}
   <Loaded {live}>
-    {#snippet children(runtimes)}<AttachForm {runtimes} {connection} {agent} {onattached} />{/snippet}
+    {#snippet children(runtimes)}<AttachForm {runtimes} {connection} {agent} {via} {onattached} />{/snippet}
   </Loaded>
 {/if}

@@ -4,6 +4,7 @@
   import { previewDetach } from "$lib/api/runtimes";
   import type { AgentName, Attached } from "$lib/api/types";
   import Confirm from "$lib/components/Confirm.svelte";
+  import { inert } from "$lib/text";
   import { announce } from "./agents.svelte";
   import Preview from "./Preview.svelte";
 
@@ -17,7 +18,7 @@
 
 <Confirm title="Detach {name}?" action="Detach" wide work={detach} onclose={props.onclose}>
   <p>
-    <strong>{agent}</strong> loses {name} at once. Its open sessions end.
+    <strong>{inert(agent)}</strong> loses {name} at once. Its open sessions end.
     {#if via === "http"}Its HTTP keys stop working.{/if}
   </p>
   <Preview read={() => previewDetach(pair)} />

@@ -27,13 +27,13 @@
   {#if isWritten}
     <Notice
       tone="good"
-      title="Attached to {agent}"
+      title="Attached to {inert(agent)}"
       detail="The entry is in {inert(listed(changes.map((it) => it.path))) || 'its file already'}."
     />
   {:else}
     <div class="row">
       <p class="grow">
-        Put this in the MCP settings of <strong>{agent}</strong>{socket ? ", inside" : ""}.
+        Put this in the MCP settings of <strong>{inert(agent)}</strong>{socket ? ", inside" : ""}.
         {http ? "Its key works only on this computer, and is shown only now." : "It holds no token."}
       </p>
       <CopyButton kind="primary" {text} label="Copy the entry" />
