@@ -163,7 +163,7 @@ impl FromStr for AgentName {
         let text = text.trim();
         let (name, project) = text.split_at(text.find('@').unwrap_or(text.len()));
         let fits = name.starts_with(char::is_alphanumeric)
-            && name.len() <= 64
+            && name.chars().count() <= 64
             && name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c))
             && project != "@"
             && project.len() <= 4096
