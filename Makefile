@@ -36,8 +36,8 @@ check-platforms: set-up-run ui/dist
 bench: export PATH := $(TOOLS)/node/bin:$(PATH):$(TOOLS)/nginx/usr/sbin
 bench:
 	scripts/set-up bench
-	cargo build --release --locked --no-default-features -p lanyard-desktop -p lanyard-bench
-	target/release/lanyard-bench $(PARTS)
+	cargo build --release --locked --no-default-features -p lanyard-desktop -p lanyard-bench --bins --examples
+	target/release/examples/lanyard-bench $(PARTS)
 
 # Rewrites what is generated from the Rust source: the TypeScript types and docs/cli.md.
 types:

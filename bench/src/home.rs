@@ -35,7 +35,7 @@ pub struct Lent {
 
 impl Home {
     pub fn new() -> Result<Self> {
-        let program = std::env::current_exe()?.with_file_name("lanyard");
+        let program = std::env::current_exe()?.with_file_name("../lanyard").canonicalize()?;
         let mut home =
             Self { program, lent: RefCell::default(), daemons: vec![], folder: tempfile::tempdir()? };
         std::fs::write(home.folder.path().join("passphrase"), "a passphrase for the benchmark")?;
