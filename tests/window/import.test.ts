@@ -131,3 +131,24 @@ test("a setup file is exported, and what it loosens is shown before it is import
   await window.sees("Nothing to import");
   await window.look("import-empty");
 });
+
+test("a running import shows its steps, and a cancel keeps what is done and leaves the rest", async () => {
+  const [desktop, quick, silent] = [await Desktop.withVault(), await startTracker(), await startTracker()];
+  silent.refuse = () => undefined;
+  const cursor = new RuntimeFile(desktop, CURSOR, {
+    mcpServers: { quick: { url: quick.url }, silent: { url: silent.url } },
+  });
+  const window = await desktop.open();
+  await window.click("Review and import");
+  await window.click("Allow private addresses");
+  await window.click("Import 2 servers");
+  await window.sees("Probe the server");
+  await silent.sees("server/discover");
+  await window.look("import-running");
+  await window.click("Cancel");
+  await window.sees("Import 1 server");
+
+  expect(await desktop.home.api.get("/api/connections")).toMatchObject([{ name: "quick", status: "active" }]);
+  expect(cursor.entry("quick")).toHaveProperty("command");
+  expect(cursor.entry("silent")).toEqual({ url: silent.url });
+});

@@ -12,7 +12,8 @@ export const previewRepair = (body: T.Repair) => post<T.Edits>("repair/preview",
 export const repair = (body: T.Repair) => post<T.Edits>("repair", body);
 
 export const previewImport = (body: Some<T.Import>) => post<T.ImportPreview>("import/preview", body);
-export const importOffers = (body: T.Import) => post<T.Imported[]>("import", body);
+export const importOffers = (body: T.Import, signal: AbortSignal) =>
+  post<T.Imported[]>("import", body, signal);
 export const originals = () => get<T.OriginalView[]>("originals");
 export const undoImport = (body: T.UndoImport) => post<T.Edits>("import/undo", body);
 

@@ -528,7 +528,11 @@ deep_link: boolean,
 /**
  * The preview's `review`. If given, the import is refused once the files would offer something else.
  */
-review: string | null, };
+review: string | null, 
+/**
+ * Any text. Each step of each discovery is announced under it as an event.
+ */
+job: string | null, };
 
 export type ImportChoice = { 
 /**

@@ -45,6 +45,11 @@
     z-index: 30;
     max-width: min(480px, 100vw - 32px);
   }
+  /* A tall dialog has its buttons down there. */
+  :global(body:has([role="dialog"])) .place {
+    top: 8px;
+    bottom: auto;
+  }
   .toast {
     padding: 8px 8px 8px 14px;
     background: var(--raised);

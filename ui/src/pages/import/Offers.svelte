@@ -10,6 +10,7 @@
   import Empty from "$lib/components/Empty.svelte";
   import ErrorNotice from "$lib/components/ErrorNotice.svelte";
   import Notice from "$lib/components/Notice.svelte";
+  import Steps from "$lib/components/Steps.svelte";
   import { count, listed } from "$lib/format";
   import { useBroker } from "$lib/state/broker.svelte";
   import { Task } from "$lib/state/task.svelte";
@@ -48,7 +49,9 @@
       review: preview.review,
     };
     running = preview;
-    const outcomes = await task.run(async () => importOffers({ ...body, deep_link: await claimDeepLink() }));
+    const outcomes = await task.run(async ({ job, signal }) =>
+      importOffers({ ...body, job, deep_link: await claimDeepLink() }, signal),
+    );
     running = undefined;
     if (isFirst && outcomes?.some((it) => it.connection)) offerRecovery();
     if (outcomes) onimported(outcomes);
@@ -86,10 +89,12 @@
           ? "The file holds no secret. You sign in to each server as yourself."
           : "Each entry is replaced once its connection works. You can undo that."}
       </p>
+      {#if task.busy}<Button onclick={() => task.cancel()}>Cancel</Button>{/if}
       <Button kind="primary" type="submit" busy={task.busy} disabled={taken.length === 0}>
         Import {count(taken.length, "server")}
       </Button>
     </div>
+    {#if task.busy}<div class="card padded"><Steps steps={task.steps} busy /></div>{/if}
   {:else}
     <div class="card">
       <Empty icon={Import} title="Nothing to import" detail="Lanyard found no remote server to take over." />

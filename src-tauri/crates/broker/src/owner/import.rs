@@ -138,7 +138,7 @@ fn sentence<'a>(
 
 async fn add(open: &Open, mut request: AddConnection, import: &Import) -> Result<Arc<Connection>> {
     request.allow_private |= import.allow_private;
-    request.deep_link = import.deep_link;
+    (request.deep_link, request.job) = (import.deep_link, import.job.clone());
     let (id, _) = open.accounts.add(open.accounts.draft(request)?).await?;
     open.find(id.as_str())
 }

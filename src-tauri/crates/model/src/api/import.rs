@@ -20,6 +20,8 @@ pub struct Import {
     pub deep_link: bool,
     /// The preview's `review`. If given, the import is refused once the files would offer something else.
     pub review: Option<String>,
+    /// Any text. Each step of each discovery is announced under it as an event.
+    pub job: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
