@@ -1,9 +1,11 @@
 // The passphrase without a terminal, and reading a vault with no broker.
+import { createHash } from "node:crypto";
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Misbehaving } from "../servers/misbehaving/index.ts";
-import { type Confirmation, Home, Keyring, type SetAside, until } from "../support/index.ts";
+import { type Confirmation, Home, Keyring, OwnerApi, type SetAside, until } from "../support/index.ts";
+import { digests, keyOf, vaultOf } from "../trust/stored.ts";
 import { openShop } from "./shop.ts";
 
 const NO_FILE = { env: { LANYARD_PASSPHRASE_FILE: undefined } };
@@ -35,6 +37,36 @@ test("a new passphrase replaces the old one", async () => {
   expect((await home.fails(["unlock"])).error).toBe("wrong_passphrase");
   const status = await home.json(["unlock"], { ...NO_FILE, input: "ein größeres Geheimnis" });
   expect(status).toMatchObject({ vault: "open" });
+});
+
+test("a vault in the keychain is given a passphrase, which opens it once the keychain is gone", async () => {
+  const keyring = await Keyring.start();
+  const home = new Home(keyring.env);
+  await home.json(["broker"]);
+  await home.apiWithoutProof.post("/api/vault", {});
+  // As the window's Rust side derives it.
+  const proof = createHash("sha256").update(`lanyard owner's proof ${await keyOf(home, keyring)}`);
+  const window = new OwnerApi(home.socket, { authorization: `Bearer ${proof.digest("hex")}` });
+  await window.post("/api/vault/passphrase", { passphrase: home.passphrase });
+  await keyring.stopDaemon();
+  expect(await home.restartBroker()).toMatchObject({ vault: "open", has_passphrase: true });
+});
+
+test("with no keychain, no vault is made without a passphrase and none is made over the old one", async () => {
+  const keyring = await Keyring.start();
+  const [fresh, home] = [new Home(), new Home(keyring.env)];
+  await Promise.all([fresh.json(["broker"]), home.json(["broker"])]);
+  const refusal = await fresh.apiWithoutProof.fails("POST", "/api/vault", {});
+  expect(refusal).toMatchObject({ error: "keychain_unavailable", fix: { kind: "enter_passphrase" } });
+  expect(readdirSync(fresh.path)).toEqual(["run"]);
+
+  await home.apiWithoutProof.post("/api/vault", {});
+  await home.json(["broker", "stop"]);
+  await keyring.stopDaemon();
+  const before = digests(vaultOf(home));
+  expect((await home.fails(["list"])).next).toContain("unlock the keychain");
+  expect((await home.api.fails("POST", "/api/vault", { passphrase: "new" })).error).toBe("vault_exists");
+  expect(digests(vaultOf(home))).toEqual(before);
 });
 
 test("a vault with no passphrase waits for the window, and says so", async () => {

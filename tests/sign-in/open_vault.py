@@ -1,13 +1,21 @@
-"""Prints every table of a vault. The key comes on standard input; with none, plain SQLite is tried."""
+"""Runs SQL statements on a vault without Lanyard, and prints the last one's rows as JSON.
 
+The key comes on standard input; with none, plain SQLite is tried. It ends as a killed program would, so
+what it wrote stays in the write-ahead log unless a statement checkpoints that.
+"""
+
+import json
+import os
 import sqlite3
 import sys
 
 import sqlcipher3
 
+path, *statements = sys.argv[1:]
 key = sys.stdin.read().strip()
-database = (sqlcipher3 if key else sqlite3).connect(sys.argv[1])
+database = (sqlcipher3 if key else sqlite3).connect(path, isolation_level=None)
 if key:
     database.execute(f"PRAGMA key = \"x'{key}'\"")
-for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
-    print(table, database.execute(f'SELECT * FROM "{table}"').fetchall())
+results = [database.execute(statement).fetchall() for statement in statements]
+print(json.dumps(results[-1]), flush=True)
+os._exit(0)
