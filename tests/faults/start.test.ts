@@ -9,9 +9,11 @@ import {
   Home,
   Keyring,
   LANYARD,
+  output,
   processes,
   RawAgent,
   run,
+  SYSTEM_PATH,
   temporaryDirectory,
   textOf,
 } from "../support/index.ts";
@@ -38,13 +40,28 @@ test("fifty bridges that race past a dead broker's sockets start one broker", as
   );
 });
 
-test("a keychain that comes up late is found, and the agent is told to list again", async () => {
+const lockKeychain = (keyring: Keyring) => {
+  const service = ["--dest=org.freedesktop.secrets", "--object-path=/org/freedesktop/secrets"];
+  const lock = [
+    "--method=org.freedesktop.Secret.Service.Lock",
+    "['/org/freedesktop/secrets/collection/login']",
+  ];
+  return output("gdbus", ["call", "--session", ...service, ...lock], {
+    env: { ...keyring.env, PATH: SYSTEM_PATH },
+  });
+};
+
+test.each([
+  ["comes up late", (keyring: Keyring) => keyring.stopDaemon()],
+  ["is locked at first", lockKeychain],
+])("a keychain that %s is found, and the agent is told to list again", async (_, withhold) => {
   const { keyring, home, entry } = await homeWithKeychain();
   await home.killBroker();
-  await keyring.stopDaemon();
+  await withhold(keyring);
   const agent = await RawAgent.start(entry);
   expect((await agent.request("tools/list")).error?.message).toMatch(/locked.*unlock/s);
 
+  await keyring.stopDaemon();
   await keyring.startDaemon();
   await agent.next(({ method }) => method === "notifications/tools/list_changed");
   expect(textOf((await agent.call("read")).result)).toBe("{}");

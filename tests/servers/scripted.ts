@@ -61,11 +61,16 @@ export class ScriptedServer {
     return until(`${method} to reach the server`, () => this.seen(method)[index]);
   }
 
+  /** Waits for a listening stream. */
+  listener(): Promise<Exchange> {
+    return until("a listening stream", () => this.#openListeners[0]);
+  }
+
   /** Waits for a listening stream, and sends on all of them. */
   async notify(method: string, params: object = {}): Promise<void> {
-    const open = () => [...this.#listeners.values()].filter((stream) => !stream.isClosed);
-    await until("a listening stream", () => open().length > 0);
-    for (const stream of open()) stream.send({ method, params: { ...params, ...stream.subscription } });
+    await this.listener();
+    for (const stream of this.#openListeners)
+      stream.send({ method, params: { ...params, ...stream.subscription } });
   }
 
   /** What a well-behaved server would do. A tool answers with its arguments. */
@@ -101,6 +106,10 @@ export class ScriptedServer {
     } else {
       exchange.error(-32601, "Method not found", isStateless ? 404 : 200);
     }
+  }
+
+  get #openListeners(): Exchange[] {
+    return [...this.#listeners.values()].filter((stream) => !stream.isClosed);
   }
 
   #take(exchange: Exchange): unknown {
