@@ -100,6 +100,7 @@ impl Broker {
             problems: open
                 .iter()
                 .filter_map(|open| open.gate.managed().err())
+                .chain(open.iter().filter_map(|open| open.vault.trouble()))
                 .chain(voided)
                 .chain(restored)
                 .collect(),

@@ -154,7 +154,7 @@ impl Session {
         let may_write = tool.is_some_and(|tool| !catalogue.is_read_only(&tool.name));
         record.sending(&line, outgoing);
         if may_write {
-            record.write_ahead().await?;
+            record.write_ahead()?;
         }
 
         // 7. Attach the credential, 8. relay, and 9. blank any echo of it: the line does all three.

@@ -82,11 +82,11 @@ impl<'a> Record<'a> {
     }
 
     /// For a call that may write: it is not sent unless a killed broker would leave a trace of it.
-    pub async fn write_ahead(&mut self) -> Result<()> {
+    pub fn write_ahead(&mut self) -> Result<()> {
         let Some(line) = &mut self.line else { return Ok(()) };
-        let (id, written) = self.vault.record_now(Activity { outcome: Outcome::Unknown, ..line.clone() });
-        (line.id, line.outcome) = (id, Outcome::NotSent);
-        written.await.inspect(|()| line.outcome = Outcome::Cancelled)
+        let written = self.vault.record_ahead(Activity { outcome: Outcome::Unknown, ..line.clone() });
+        line.id = written.inspect_err(|_| line.outcome = Outcome::NotSent)?;
+        Ok(())
     }
 
     /// Results are never kept, and neither are a server's error texts, which may quote them.

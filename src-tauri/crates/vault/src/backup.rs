@@ -8,6 +8,7 @@ use std::sync::Arc;
 use lanyard_local::files::{self, failed};
 use lanyard_model::connection::Status;
 use lanyard_model::{Code, Error, Result, Secret, Snapshot, random_hex};
+use rusqlite::Connection;
 
 use crate::database::{self, failure};
 use crate::key_file::KeyFile;
@@ -29,17 +30,7 @@ impl Folder {
         key_file.wrap(own_key.secret(), passphrase)?;
         let scratch = self.scratch()?;
         let copy = scratch.path().join("copy.db");
-        files::open_private(&copy)?;
-        let mut database = database::open(&self.database(), key)?;
-        let format = database::format(&database)?;
-        let mut export = || {
-            database.execute("ATTACH ? AS copy KEY ?", [&*copy.to_string_lossy(), &own_key.as_sql()])?;
-            let transaction = database.transaction()?;
-            transaction.query_row("SELECT sqlcipher_export('copy')", [], |_| Ok(()))?;
-            transaction.pragma_update(Some("copy"), "user_version", format)?;
-            transaction.commit()
-        };
-        export().map_err(failure)?;
+        export(&mut database::open(&self.database(), key)?, &copy, &own_key)?;
 
         let folder = to.parent().unwrap_or(to);
         let write = || {
@@ -75,16 +66,22 @@ impl Folder {
         let (mut backup, mut line) =
             (BufReader::new(File::open(from).map_err(|cause| unfit(&cause))?), vec![]);
         (&mut backup).take(LONGEST_KEY_LINE).read_until(b'\n', &mut line).map_err(|cause| unfit(&cause))?;
-        let key = KeyFile::parse(&line)
+        let backups_key = KeyFile::parse(&line)
             .and_then(|file| file.unwrap(passphrase))
             .and_then(Key::checked)
             .map_err(damaged)?;
 
         let scratch = self.scratch()?;
         let unpacked = Self::at(scratch.path());
-        let path = unpacked.database();
+        let path = scratch.path().join("copy.db");
         io::copy(&mut backup, &mut files::open_private(&path)?).map_err(failed("write", &path))?;
-        hold_back(&path, &key).map_err(damaged)?;
+        let mut copy = open_checked(&path, &backups_key).map_err(damaged)?;
+        // A key of its own, so that the backup's file and passphrase open nothing that is stored from now on.
+        let key = Key::random();
+        export(&mut copy, &unpacked.database(), &key)?;
+        drop(copy);
+        std::fs::remove_file(&path).map_err(failed("delete", &path))?;
+        hold_back(&unpacked.database(), &key).map_err(damaged)?;
 
         // A new id, so that no entry in the keychain is ever overwritten.
         let mut key_file = KeyFile::new(random_hex::<16>(), false);
@@ -99,14 +96,33 @@ impl Folder {
     }
 }
 
-/// The machine that the backup came from may still be spending these tokens, and holding these keys.
-fn hold_back(path: &Path, key: &Key) -> Result<()> {
-    let mut database = database::open(path, key)?;
+/// Copies a database to a new file under another key.
+fn export(database: &mut Connection, to: &Path, key: &Key) -> Result<()> {
+    files::open_private(to)?;
+    let format = database::format(database)?;
+    let mut export = || {
+        database.execute("ATTACH ? AS copy KEY ?", [&*to.to_string_lossy(), &key.as_sql()])?;
+        let transaction = database.transaction()?;
+        transaction.query_row("SELECT sqlcipher_export('copy')", [], |_| Ok(()))?;
+        transaction.pragma_update(Some("copy"), "user_version", format)?;
+        transaction.commit()
+    };
+    export().map_err(failure)
+}
+
+fn open_checked(path: &Path, key: &Key) -> Result<Connection> {
+    let database = database::open(path, key)?;
     let check: String =
         database.pragma_query_value(None, "quick_check", |row| row.get(0)).map_err(failure)?;
     if check != "ok" || database::format(&database)? == 0 {
         return Err(database::damaged("it fails its check"));
     }
+    Ok(database)
+}
+
+/// The machine that the backup came from may still be spending these tokens, and holding these keys.
+fn hold_back(path: &Path, key: &Key) -> Result<()> {
+    let mut database = database::open(path, key)?;
     database::migrate(&mut database)?;
     let old = records::load(&database)?;
     let mut new = Snapshot { http_keys: Default::default(), ..old.clone() };
@@ -124,6 +140,6 @@ fn hold_back(path: &Path, key: &Key) -> Result<()> {
     }
     let settings = new.settings_mut();
     (settings.paused, settings.restored) = (true, Some(held));
-    records::save(&mut database, &old, &new)?;
-    database.close().map_err(|(_, cause)| failure(cause))
+    records::save(&mut database, &records::changes(&old, &new)?)?;
+    database::close(database)
 }

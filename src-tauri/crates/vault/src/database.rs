@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use lanyard_model::{Code, Error, Result};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 
@@ -15,14 +16,24 @@ const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("format-1.sql"))];
 pub fn open(path: &Path, key: &Key) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let database = Connection::open_with_flags(path, flags).map_err(failure)?;
+    // Closing would fold a killed broker's log into a file that may be damaged, or newer than this program.
+    database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map_err(failure)?;
     // Otherwise a wrong key prints to standard error.
     database.pragma_update(None, "cipher_log_level", "NONE").map_err(failure)?;
     database.pragma_update(None, "key", key.as_sql()).map_err(failure)?;
     if format(&database)? as usize > MIGRATIONS.len() {
         return Err(too_new());
     }
+    // On macOS a plain sync does not reach the disk.
+    database.pragma_update(None, "fullfsync", true).map_err(failure)?;
     database.pragma_update(None, "temp_store", "MEMORY").map_err(failure)?;
     Ok(database)
+}
+
+/// Leaves all that was written in the one file.
+pub fn close(database: Connection) -> Result<()> {
+    database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map_err(failure)?;
+    database.close().map_err(|(_, cause)| failure(cause))
 }
 
 pub fn format(database: &Connection) -> Result<u32> {
@@ -55,5 +66,13 @@ pub fn too_new() -> Error {
         Code::VaultTooNew,
         "The vault was written by a newer Lanyard.",
         "Upgrade Lanyard. Nothing was changed.",
+    )
+}
+
+pub fn locked() -> Error {
+    Error::new(
+        Code::VaultLocked,
+        "The vault has been locked.",
+        "Unlock it in Lanyard, or with `lanyard unlock`.",
     )
 }

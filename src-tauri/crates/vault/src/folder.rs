@@ -10,11 +10,13 @@ use lanyard_model::api::{InspectedConnection, Inspection};
 use lanyard_model::policy::Managed;
 use lanyard_model::settings::Settings;
 use lanyard_model::{Code, Error, Fix, Result, Secret, Snapshot, random_hex};
+use sha2::{Digest, Sha256};
 
 use crate::key_file::KeyFile;
 use crate::{database, keychain, records};
 
 const DATABASE: &str = "vault.db";
+const LOG: &str = "vault.db-wal";
 const KEY_FILE: &str = "key.json";
 
 /// Every method blocks.
@@ -41,9 +43,11 @@ pub fn inspect(path: &Path, passphrase: Option<&Secret>) -> Result<Inspection> {
     })?;
     let key = passphrase.map_or_else(|| folder.key_from_keychain(), |it| folder.key_from_passphrase(it))?;
 
+    folder.check_length()?;
+
     // SQLite writes beside a file in WAL mode even to read it, so read a copy. The copy is still encrypted.
     let scratch = tempfile::tempdir().map_err(|cause| Error::storage("make a temporary folder", cause))?;
-    for name in [DATABASE, "vault.db-wal"].into_iter().filter(|name| folder.0.join(name).exists()) {
+    for name in [DATABASE, LOG].into_iter().filter(|name| folder.0.join(name).exists()) {
         let mut copy = files::open_private(&scratch.path().join(name))?;
         let original = folder.0.join(name);
         fs::File::open(&original)
@@ -116,8 +120,8 @@ impl Folder {
         let mut database = database::open(&draft.database(), &key)?;
         database::migrate(&mut database)?;
         let first = Snapshot { settings: Arc::new(settings), ..Snapshot::default() };
-        records::save(&mut database, &Snapshot::default(), &first)?;
-        database.close().map_err(|(_, cause)| database::failure(cause))?;
+        records::save(&mut database, &records::changes(&Snapshot::default(), &first)?)?;
+        database::close(database)?;
         draft.move_to(&self.0).map(|()| key)
     }
 
@@ -165,6 +169,20 @@ impl Folder {
         Ok(file.in_keychain.then(|| keychain::delete(&file.id).err()).flatten())
     }
 
+    /// SQLite would take an empty file for a new database, and meet a missing end only much later.
+    pub(crate) fn check_length(&self) -> Result<()> {
+        const PAGE_BYTES: u64 = 4096;
+        let length = |name| self.0.join(name).metadata().map_or(0, |file| file.len());
+        match length(DATABASE) {
+            0 => Err(database::damaged("vault.db is missing or empty")),
+            // A full disk can cut a page short, and the log then still has it.
+            bytes if bytes % PAGE_BYTES != 0 && length(LOG) == 0 => {
+                Err(database::damaged("vault.db is cut short"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn database(&self) -> PathBuf {
         self.0.join(DATABASE)
     }
@@ -192,6 +210,11 @@ impl Key {
     /// Shows that its holder could read the key, without giving the key away.
     pub fn proof(&self) -> Secret {
         Secret::new(Secret::new(format!("lanyard owner's proof {}", self.0.expose())).digest())
+    }
+
+    /// Not the database's own key, since no key should serve two ciphers.
+    pub(crate) fn for_journal(&self) -> [u8; 32] {
+        Sha256::digest(format!("lanyard's journal {}", self.0.expose())).into()
     }
 
     pub(crate) fn random() -> Self {

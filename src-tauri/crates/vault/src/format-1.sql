@@ -6,11 +6,10 @@ CREATE TABLE records (
     PRIMARY KEY (kind, key)
 ) STRICT;
 
-CREATE TABLE activity (
+-- What many records of activity have in common. Filters search this small table, and not the rows.
+CREATE TABLE activity_kinds (
     id INTEGER PRIMARY KEY,
-    at INTEGER NOT NULL,
     agent TEXT,
-    run TEXT,
     connection_id TEXT,
     connection TEXT,
     host TEXT NOT NULL,
@@ -20,6 +19,17 @@ CREATE TABLE activity (
     decision TEXT NOT NULL,
     rule TEXT NOT NULL,
     outcome TEXT NOT NULL,
+    last_at INTEGER NOT NULL
+) STRICT;
+
+CREATE INDEX kinds_by_tool ON activity_kinds (connection_id, tool, agent, method);
+CREATE INDEX kinds_by_use ON activity_kinds (connection_id, last_at);
+
+CREATE TABLE activity_rows (
+    id INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    run TEXT,
     detail TEXT,
     micros INTEGER NOT NULL,
     sent_bytes INTEGER NOT NULL,
@@ -28,21 +38,19 @@ CREATE TABLE activity (
     arguments_cut INTEGER NOT NULL
 ) STRICT;
 
-CREATE INDEX activity_by_agent ON activity (agent);
-CREATE INDEX activity_by_run ON activity (run);
-CREATE INDEX activity_by_connection ON activity (connection_id);
--- These two hold only the unusual rows, so the usual call costs them nothing.
-CREATE INDEX activity_by_decision ON activity (decision) WHERE decision <> 'allowed';
-CREATE INDEX activity_by_outcome ON activity (outcome) WHERE outcome NOT IN ('ok', 'unknown');
+CREATE INDEX rows_by_kind ON activity_rows (kind);
+CREATE INDEX rows_by_run ON activity_rows (run);
 
--- Finished tool calls by the hour, so that the chart need not read the activity.
+CREATE VIEW activity AS
+SELECT activity_rows.id, at, agent, run, connection_id, connection, host, credential, method, tool, decision, rule,
+    outcome, detail, micros, sent_bytes, received_bytes, arguments, arguments_cut
+FROM activity_rows CROSS JOIN activity_kinds ON activity_kinds.id = kind;
+
+-- Rows by the hour, so that neither the chart nor a filter by time need read them.
 CREATE TABLE tallies (
-    at INTEGER NOT NULL,
-    agent TEXT NOT NULL,
-    connection_id TEXT NOT NULL,
-    connection TEXT NOT NULL,
-    decision TEXT NOT NULL,
-    outcome TEXT NOT NULL,
-    calls INTEGER NOT NULL,
-    PRIMARY KEY (at, agent, connection_id, connection, decision, outcome)
+    hour INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    first_id INTEGER NOT NULL,
+    PRIMARY KEY (hour, kind)
 ) STRICT, WITHOUT ROWID;

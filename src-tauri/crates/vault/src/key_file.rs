@@ -3,6 +3,7 @@
 use argon2::{Algorithm, Argon2, Params, Version};
 use chacha20poly1305::XChaCha20Poly1305;
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
+use icu_normalizer::ComposingNormalizerBorrowed;
 use lanyard_model::{Code, Error, Fix, Result, Secret, random_bytes};
 use serde::{Deserialize, Serialize};
 
@@ -47,8 +48,10 @@ impl KeyFile {
     }
 
     pub fn wrap(&mut self, key: &Secret, passphrase: &Secret) -> Result<()> {
-        if passphrase.expose().trim().is_empty() {
-            return Err(Error::invalid("The passphrase is empty.", "Choose one of a few words."));
+        // It is the owner's proof, and an agent that can read this file can guess at it without limit.
+        if passphrase.expose().trim().chars().count() < 8 {
+            let detail = "The passphrase is shorter than 8 characters.";
+            return Err(Error::invalid(detail, "Choose one of a few words."));
         }
         let nonce = random_bytes::<24>();
         let mut wrapped = Wrapped {
@@ -93,9 +96,12 @@ impl Wrapped {
             return Err(unreadable("it asks for too much memory or time"));
         }
         let params = Params::new(self.memory_kib, self.passes, 1, Some(32)).map_err(unreadable)?;
+        // The same letters come as other bytes from another keyboard or OS (RFC 8265).
+        let passphrase =
+            Secret::new(ComposingNormalizerBorrowed::new_nfc().normalize(passphrase.expose().trim()));
         let mut derived = [0; 32];
         Argon2::new(Algorithm::Argon2id, Version::V0x13, params)
-            .hash_password_into(passphrase.expose().trim().as_bytes(), self.salt.as_bytes(), &mut derived)
+            .hash_password_into(passphrase.expose().as_bytes(), self.salt.as_bytes(), &mut derived)
             .map_err(unreadable)?;
         Ok(XChaCha20Poly1305::new(&derived.into()))
     }

@@ -1,7 +1,7 @@
 //! The encrypted store, its key and its migrations.
 //!
 //! A vault is a folder of two files: `vault.db`, which is SQLCipher under a random key, and `key.json`, which
-//! says where that key is.
+//! says where that key is. While a broker has it open, journals lie beside them.
 
 mod activity;
 mod backup;

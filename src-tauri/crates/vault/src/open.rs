@@ -3,24 +3,24 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::mpsc::{self, Sender};
 
 use arc_swap::ArcSwap;
 use lanyard_model::activity::{Activity, ActivityFilter, ActivityHour};
 use lanyard_model::api::Event;
-use lanyard_model::{Code, ConnectionId, Error, Result, Snapshot, Timestamp};
+use lanyard_model::{ConnectionId, Error, Result, Snapshot, Timestamp};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::{broadcast, oneshot, watch};
 
+use crate::activity::{Queue, query};
+use crate::database::locked;
 use crate::writer::{Job, Shared, Writer};
-use crate::{Folder, Key, activity, database, records};
+use crate::{Folder, Key, database, records};
 
 pub struct Vault {
     shared: Arc<Shared>,
     jobs: Sender<Job>,
-    last_activity_id: AtomicI64,
     /// Idle connections for reading, so that a long search of the activity holds up nothing else.
     readers: Arc<Mutex<Vec<Connection>>>,
     path: PathBuf,
@@ -31,16 +31,14 @@ impl Vault {
     /// Blocks. `events` is told of every change and of new activity.
     pub fn open(folder: &Folder, key: Key, events: broadcast::Sender<Event>) -> Result<Self> {
         let path = folder.database();
-        if !path.metadata().is_ok_and(|file| file.len() > 0) {
-            return Err(database::damaged("vault.db is missing or empty"));
-        }
+        folder.check_length()?;
         let mut database = database::open(&path, &key)?;
         database::migrate(&mut database)?;
         let snapshot = Arc::new(records::load(&database)?);
-        let last_activity_id = activity::last_id(&database)?.into();
         let shared = Arc::new(Shared {
             snapshot: ArcSwap::new(snapshot),
-            unwritten: Mutex::default(),
+            activity: Queue::open(&database, folder.path(), &key)?,
+            trouble: Mutex::default(),
             changes: watch::Sender::new(()),
             events,
         });
@@ -48,7 +46,7 @@ impl Vault {
         let writer = Writer::new(database, Arc::clone(&shared))?;
         let thread = std::thread::Builder::new().name("vault".into()).spawn(move || writer.run(&inbox));
         thread.map_err(|cause| Error::storage("start the vault's thread", cause))?;
-        Ok(Self { shared, jobs, last_activity_id, readers: Arc::default(), path, key })
+        Ok(Self { shared, jobs, readers: Arc::default(), path, key })
     }
 
     pub fn key(&self) -> &Key {
@@ -57,6 +55,11 @@ impl Vault {
 
     pub fn snapshot(&self) -> Arc<Snapshot> {
         self.shared.snapshot.load_full()
+    }
+
+    /// Why something is held in memory alone, while it is.
+    pub fn trouble(&self) -> Option<Error> {
+        self.shared.trouble.lock().clone()
     }
 
     /// Wakes after every change.
@@ -88,15 +91,14 @@ impl Vault {
 
     /// Records it with the next batch. A record that has an id replaces its earlier self.
     pub fn record(&self, activity: Activity) {
-        if self.enqueue(activity).1 {
-            // It fails only once the vault is closed.
-            let _ = self.jobs.send(Job::Batch);
-        }
+        self.wake_if(self.shared.activity.push(activity));
     }
 
-    /// Its id, and a future that ends once a killed process could no longer lose it.
-    pub fn record_now(&self, activity: Activity) -> (i64, impl Future<Output = Result<()>>) {
-        (self.enqueue(activity).0, self.work(Writer::write_activity))
+    /// As [`Self::record`], but a killed process can no longer lose it. Gives its id.
+    pub fn record_ahead(&self, activity: Activity) -> Result<i64> {
+        let (id, begins_batch) = self.shared.activity.push_ahead(activity)?;
+        self.wake_if(begins_batch);
+        Ok(id)
     }
 
     /// Writes the records that are waiting for their batch.
@@ -106,16 +108,16 @@ impl Vault {
 
     pub async fn activity(&self, filter: ActivityFilter) -> Result<Vec<Activity>> {
         let filter = self.with_connection_id(filter);
-        self.read(move |database| activity::page(database, &filter)).await
+        self.read(move |database| query::page(database, &filter)).await
     }
 
     pub async fn activity_hours(&self, filter: ActivityFilter) -> Result<Vec<ActivityHour>> {
         let filter = self.with_connection_id(filter);
-        self.read(move |database| activity::hours(database, &filter)).await
+        self.read(move |database| query::hours(database, &filter)).await
     }
 
     pub async fn last_uses(&self, ids: Vec<ConnectionId>) -> Result<HashMap<ConnectionId, Timestamp>> {
-        self.read(|database| activity::last_uses(database, ids)).await
+        self.read(|database| query::last_uses(database, ids)).await
     }
 
     /// Writes what is waiting, and closes the file.
@@ -127,15 +129,11 @@ impl Vault {
         }
     }
 
-    /// The record's id, and whether it begins a batch.
-    fn enqueue(&self, mut activity: Activity) -> (i64, bool) {
-        let mut unwritten = self.shared.unwritten.lock();
-        if activity.id == 0 {
-            activity.id = self.last_activity_id.fetch_add(1, Ordering::Relaxed) + 1;
+    fn wake_if(&self, begins_batch: bool) {
+        if begins_batch {
+            // It fails only once the vault is closed.
+            let _ = self.jobs.send(Job::Batch);
         }
-        let id = activity.id;
-        unwritten.push(activity);
-        (id, unwritten.len() == 1)
     }
 
     /// The name of a removed connection is left as it is, and still finds its records.
@@ -162,7 +160,7 @@ impl Vault {
             readers.push(database);
             result
         };
-        tokio::task::spawn_blocking(read).await.map_err(|_| closed())?
+        tokio::task::spawn_blocking(read).await.map_err(|_| locked())?
     }
 
     async fn work<T: Send + 'static>(
@@ -170,15 +168,7 @@ impl Vault {
         work: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (done, result) = oneshot::channel();
-        self.jobs.send(Job::Work(Box::new(|writer| drop(done.send(work(writer)))))).map_err(|_| closed())?;
-        result.await.map_err(|_| closed())?
+        self.jobs.send(Job::Work(Box::new(|writer| drop(done.send(work(writer)))))).map_err(|_| locked())?;
+        result.await.map_err(|_| locked())?
     }
-}
-
-fn closed() -> Error {
-    Error::new(
-        Code::VaultLocked,
-        "The vault has been locked.",
-        "Unlock it in Lanyard, or with `lanyard unlock`.",
-    )
 }

@@ -24,27 +24,42 @@ pub fn load(database: &Connection) -> Result<Snapshot> {
     })
 }
 
-/// Writes what differs, in one transaction, and has it on disk before returning.
-pub fn save(database: &mut Connection, old: &Snapshot, new: &Snapshot) -> Result<()> {
+/// A record's kind and key, and its JSON unless it is to be deleted.
+type Change = (&'static str, String, Option<String>);
+
+/// What differs. It fails for a record that cannot be stored at all.
+pub fn changes(old: &Snapshot, new: &Snapshot) -> Result<Vec<Change>> {
     // Taken apart, so that a new table cannot be forgotten here.
     let Snapshot { settings, connections, catalogues, rules, attachments, http_keys, runtime_files, sockets } =
         new;
+    let as_table = |settings: &Arc<_>| Table::from([("", Arc::clone(settings))]);
+    let tables = [
+        table_changes("settings", &as_table(&old.settings), &as_table(settings))?,
+        table_changes("connection", &old.connections, connections)?,
+        table_changes("catalogue", &old.catalogues, catalogues)?,
+        table_changes("rules", &old.rules, rules)?,
+        table_changes("attachments", &old.attachments, attachments)?,
+        table_changes("http_key", &old.http_keys, http_keys)?,
+        table_changes("runtime_file", &old.runtime_files, runtime_files)?,
+        table_changes("socket", &old.sockets, sockets)?,
+    ];
+    Ok(tables.into_iter().flatten().collect())
+}
+
+/// Writes in one transaction, and has it on disk before returning.
+pub fn save(database: &mut Connection, changes: &[Change]) -> Result<()> {
     database.pragma_update(None, "synchronous", "FULL").map_err(failure)?;
-    let transaction = database.transaction().map_err(failure)?;
-    let saved = (|| {
-        let as_table = |settings: &Arc<_>| Table::from([("", Arc::clone(settings))]);
-        save_table(&transaction, "settings", &as_table(&old.settings), &as_table(settings))?;
-        save_table(&transaction, "connection", &old.connections, connections)?;
-        save_table(&transaction, "catalogue", &old.catalogues, catalogues)?;
-        save_table(&transaction, "rules", &old.rules, rules)?;
-        save_table(&transaction, "attachments", &old.attachments, attachments)?;
-        save_table(&transaction, "http_key", &old.http_keys, http_keys)?;
-        save_table(&transaction, "runtime_file", &old.runtime_files, runtime_files)?;
-        save_table(&transaction, "socket", &old.sockets, sockets)?;
-        transaction.commit().map_err(failure)
-    })();
+    let saved = database.transaction().and_then(|transaction| {
+        for (kind, key, json) in changes {
+            match json {
+                Some(json) => transaction.execute("REPLACE INTO records VALUES (?, ?, ?)", (kind, key, json)),
+                None => transaction.execute("DELETE FROM records WHERE kind = ? AND key = ?", (kind, key)),
+            }?;
+        }
+        transaction.commit()
+    });
     // Activity survives a killed process, but is not worth a wait for the disk.
-    saved.and(database.pragma_update(None, "synchronous", "NORMAL").map_err(failure))
+    saved.and(database.pragma_update(None, "synchronous", "NORMAL")).map_err(failure)
 }
 
 fn load_table<K: FromStr + Ord, V: DeserializeOwned>(
@@ -63,31 +78,20 @@ fn load_table<K: FromStr + Ord, V: DeserializeOwned>(
     .collect()
 }
 
-fn save_table<K: Display + Ord, V: Serialize + DeserializeOwned>(
-    database: &Connection,
-    kind: &str,
+fn table_changes<K: Display + Ord, V: Serialize + DeserializeOwned>(
+    kind: &'static str,
     old: &Table<K, V>,
     new: &Table<K, V>,
-) -> Result<()> {
-    for key in old.keys().filter(|key| !new.contains_key(key)) {
-        database
-            .execute("DELETE FROM records WHERE kind = ? AND key = ?", [kind, &key.to_string()])
-            .map_err(failure)?;
-    }
-    for (key, record) in
-        new.iter().filter(|(key, new)| !old.get(key).is_some_and(|old| Arc::ptr_eq(old, new)))
-    {
-        let json = serde_json::to_string(record).map_err(|cause| Error::storage("write the vault", cause))?;
+) -> Result<Vec<Change>> {
+    let deleted =
+        old.keys().filter(|key| !new.contains_key(key)).map(|key| Ok((kind, key.to_string(), None)));
+    let changed = new.iter().filter(|(key, new)| !old.get(key).is_some_and(|old| Arc::ptr_eq(old, new)));
+    let written = changed.map(|(key, record)| {
         // A record that could not be read back would lock the owner out of every other one.
-        if serde_json::from_str::<V>(&json).is_err() {
-            return Err(Error::invalid(
-                format!("The {kind} is nested too deeply to be stored."),
-                "Nothing was changed.",
-            ));
-        }
-        database
-            .execute("REPLACE INTO records VALUES (?, ?, ?)", [kind, &key.to_string(), &json])
-            .map_err(failure)?;
-    }
-    Ok(())
+        let json = serde_json::to_string(record).ok().filter(|json| serde_json::from_str::<V>(json).is_ok());
+        json.map(|json| (kind, key.to_string(), Some(json))).ok_or_else(|| {
+            Error::invalid(format!("The {kind} is nested too deeply to be stored."), "Nothing was changed.")
+        })
+    });
+    deleted.chain(written).collect()
 }

@@ -12,6 +12,7 @@ use lanyard_model::{Code, Error, Result, Secret};
 use tempfile::TempDir;
 use tokio::sync::broadcast;
 
+use crate::activity::journal::Journal;
 use crate::{Folder, Vault, database, inspect};
 
 struct Place {
@@ -72,9 +73,10 @@ async fn a_change_is_made_whole_or_not_at_all_and_lasts() {
 fn only_the_passphrase_opens_it_and_a_new_one_replaces_the_old() {
     let Place { folder, .. } = &Place::with_vault();
     let key = folder.key_from_passphrase(&Secret::new("correct horse ")).unwrap();
-    folder.set_passphrase(&key, &Secret::new("battery staple")).unwrap();
+    folder.set_passphrase(&key, &Secret::new("gr\u{FC}ne T\u{FC}r")).unwrap();
+    assert_eq!(folder.set_passphrase(&key, &Secret::new("short")).unwrap_err().code, Code::InvalidInput);
     assert_eq!(folder.key_from_passphrase(&passphrase()).unwrap_err().code, Code::WrongPassphrase);
-    assert_eq!(folder.key_from_passphrase(&Secret::new("battery staple")).unwrap(), key);
+    assert_eq!(folder.key_from_passphrase(&Secret::new("gru\u{308}ne Tu\u{308}r")).unwrap(), key);
 }
 
 #[test]
@@ -137,8 +139,8 @@ async fn activity_is_filtered_paged_and_tallied() {
     vault.record(call("codex", "read", Verdict::Allowed, Outcome::Ok));
     vault.record(call("codex", "delete_100%", Verdict::Denied, Outcome::NotSent));
     let write = call("zed", "Write", Verdict::Approved, Outcome::Unknown);
-    let (id, written) = vault.record_now(write.clone());
-    written.await.unwrap();
+    let id = vault.record_ahead(write.clone()).unwrap();
+    vault.write_activity().await.unwrap();
     vault.record(Activity { id, outcome: Outcome::Error, ..write });
 
     let all = ActivityFilter::default;
@@ -150,6 +152,12 @@ async fn activity_is_filtered_paged_and_tallied() {
         (ActivityFilter { outcome: Some(Outcome::Error), ..all() }, &[3]),
         (ActivityFilter { search: Some("wRI".into()), ..all() }, &[3]),
         (ActivityFilter { search: Some("%".into()), ..all() }, &[2]),
+        (ActivityFilter { outcome: Some(Outcome::Unknown), ..all() }, &[]),
+        (
+            ActivityFilter { since: Some(now().before(Duration::from_secs(60))), calls_only: true, ..all() },
+            &[3, 2, 1],
+        ),
+        (ActivityFilter { since: Some(now().after(Duration::from_secs(60))), ..all() }, &[]),
         (ActivityFilter { before: Some(3), limit: Some(1), ..all() }, &[2]),
         (ActivityFilter { after: Some(0), limit: Some(2), ..all() }, &[2, 1]),
     ] {
@@ -161,6 +169,34 @@ async fn activity_is_filtered_paged_and_tallied() {
         let sums = hours.iter().fold([0; 3], |[a, b, c], it| [a + it.ok, b + it.failed, c + it.not_sent]);
         assert_eq!(sums, [1, 1, 1]);
     }
+}
+
+#[tokio::test]
+async fn what_was_written_ahead_is_recovered_once_and_never_replaces_an_outcome() {
+    let place = Place::with_vault();
+    let vault = place.open().unwrap();
+    let write = |tool| call("codex", tool, Verdict::Allowed, Outcome::Unknown);
+    vault.record(Activity { outcome: Outcome::Ok, ..write("finished") });
+    vault.close().await;
+    assert_eq!(vault.record_ahead(write("late")).unwrap_err().code, Code::VaultLocked);
+
+    let (mut journal, _) = Journal::open(&place.path, vault.key()).unwrap();
+    for (id, tool) in [(1, "finished"), (2, "marker"), (3, "cut short")] {
+        journal.append(&Activity { id, ..write(tool) }).unwrap();
+    }
+    let file = journal.turn().remove(0);
+    let lines = fs::read_to_string(&file).unwrap();
+    fs::write(&file, &lines[..lines.len() - 8]).unwrap();
+
+    let vault = place.open().unwrap();
+    vault.record(Activity { outcome: Outcome::Ok, ..write("next") });
+    let page = vault.activity(ActivityFilter::default()).await.unwrap();
+    let seen: Vec<_> = page.iter().map(|it| (it.id, it.tool.as_deref().unwrap(), it.outcome)).collect();
+    assert_eq!(
+        seen,
+        [(3, "next", Outcome::Ok), (2, "marker", Outcome::Unknown), (1, "finished", Outcome::Ok)]
+    );
+    assert!(!file.exists());
 }
 
 #[tokio::test]

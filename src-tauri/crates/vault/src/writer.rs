@@ -6,26 +6,25 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use lanyard_local::now;
-use lanyard_model::activity::Activity;
 use lanyard_model::api::Event;
-use lanyard_model::{Result, Snapshot, Timestamp};
+use lanyard_model::{Error, Result, Snapshot, Timestamp};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::{broadcast, oneshot, watch};
 
-use crate::{activity, database, records};
+use crate::activity::{Queue, tables};
+use crate::{database, records};
 
-/// How long records of reads wait for company.
+/// How long records of activity wait for company.
 const BATCH_TIME: Duration = Duration::from_millis(50);
 /// How soon to try again when the disk has refused.
 const RETRY_TIME: Duration = Duration::from_secs(2);
-/// Records kept in memory while it refuses.
-const BACKLOG: usize = 10_000;
 const HOUR: Duration = Duration::from_secs(3600);
 
 pub struct Shared {
     pub snapshot: ArcSwap<Snapshot>,
-    pub unwritten: Mutex<Vec<Activity>>,
+    pub activity: Queue,
+    pub trouble: Mutex<Option<Error>>,
     pub changes: watch::Sender<()>,
     pub events: broadcast::Sender<Event>,
 }
@@ -81,7 +80,9 @@ impl Writer {
             }
         };
         self.catch_up();
-        drop(self);
+        self.shared.activity.close(database::locked());
+        // If it fails, the log stays beside the file and is read at the next start.
+        drop(database::close(self.database));
         drop(closing);
     }
 
@@ -89,10 +90,14 @@ impl Writer {
         let mut draft = Snapshot::clone(&self.shared.snapshot.load());
         let value = edit(&mut draft)?;
         let draft = Arc::new(draft);
-        match self.save(&draft) {
-            Err(failure) if !must_hold => return Err(failure),
-            _ => self.catch_up_in(BATCH_TIME),
+        // One that no disk would take is never held, since every later save would fail with it.
+        let changes = records::changes(&self.saved, &draft)?;
+        match records::save(&mut self.database, &changes) {
+            Ok(()) => self.saved = Arc::clone(&draft),
+            Err(failure) if must_hold => self.report(Some(failure)),
+            Err(failure) => return Err(failure),
         }
+        self.catch_up_in(BATCH_TIME);
         self.shared.snapshot.store(draft);
         self.shared.changes.send_replace(());
         self.shared.announce(Event::Changed);
@@ -100,24 +105,30 @@ impl Writer {
     }
 
     pub fn write_activity(&mut self) -> Result<()> {
-        let mut batch = std::mem::take(&mut *self.shared.unwritten.lock());
-        if batch.is_empty() {
-            return Ok(());
+        let written = self.shared.activity.write(&mut self.database);
+        if written != Ok(false) {
+            self.catch_up_in(BATCH_TIME);
         }
-        self.catch_up_in(BATCH_TIME);
-        activity::write(&mut self.database, &batch).inspect(|()| self.has_news = true).inspect_err(|_| {
-            let mut unwritten = self.shared.unwritten.lock();
-            batch.append(&mut unwritten);
-            *unwritten = batch.split_off(batch.len().saturating_sub(BACKLOG));
-        })
+        written.map(|is_news| self.has_news |= is_news)
     }
 
-    fn save(&mut self, snapshot: &Arc<Snapshot>) -> Result<()> {
-        if !Arc::ptr_eq(&self.saved, snapshot) {
-            records::save(&mut self.database, &self.saved, snapshot)?;
-            self.saved = Arc::clone(snapshot);
+    fn save_held(&mut self) -> Result<()> {
+        let snapshot = self.shared.snapshot.load_full();
+        if !Arc::ptr_eq(&self.saved, &snapshot) {
+            records::save(&mut self.database, &records::changes(&self.saved, &snapshot)?)?;
+            self.saved = snapshot;
         }
         Ok(())
+    }
+
+    fn report(&self, failure: Option<Error>) {
+        let trouble = failure.map(|mut failure| {
+            failure.detail += " The latest changes are held in memory, and are lost if Lanyard stops first.";
+            failure
+        });
+        if std::mem::replace(&mut *self.shared.trouble.lock(), trouble.clone()) != trouble {
+            self.shared.announce(Event::Changed);
+        }
     }
 
     fn catch_up_in(&mut self, time: Duration) {
@@ -126,9 +137,9 @@ impl Writer {
 
     /// Does all that could wait. With nothing left, the thread sleeps until the next job.
     fn catch_up(&mut self) {
-        let saved = self.save(&self.shared.snapshot.load_full());
-        let done = saved.and(self.write_activity()).and(self.prune());
+        let done = self.save_held().and(self.write_activity()).and(self.prune());
         self.due = done.is_err().then(|| Instant::now() + RETRY_TIME);
+        self.report(done.err());
         if std::mem::take(&mut self.has_news) {
             self.shared.announce(Event::Activity);
         }
@@ -137,7 +148,7 @@ impl Writer {
     fn prune(&mut self) -> Result<()> {
         let days = self.saved.settings.retention_days;
         if self.pruned.1 != days || self.pruned.0.after(HOUR) < now() {
-            activity::prune(&self.database, now().before(HOUR * 24 * days))?;
+            tables::prune(&self.database, now().before(HOUR * 24 * days))?;
             self.pruned = (now(), days);
         }
         Ok(())
