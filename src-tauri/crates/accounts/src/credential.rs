@@ -54,8 +54,7 @@ impl Credential {
             .into_iter()
             .flat_map(|it| it.refresh_token.iter().chain(&it.terms.client.secret));
         let tokens = token.into_iter().chain(&earlier).chain(grant).map(Secret::expose);
-        // The part after a scheme, such as `Basic`, may be echoed alone.
-        let values = connection.headers.iter().filter_map(|header| header.value.expose().rsplit(' ').next());
+        let values = connection.headers.iter().flat_map(|header| parts(header.value.expose()));
         let blanker = Blanker::new(tokens.chain(values).chain(connection.url.sure_keys()));
         let name = name.map(|name| format!("{} {name}", connection.name));
         Ok(Self { reach: Reach::of(&connection), name, blanker, headers, earlier, connection })
@@ -117,6 +116,12 @@ pub fn token(connection: &Connection) -> Option<&Secret> {
         SignIn::Token { token, .. } => token.as_ref(),
         SignIn::OAuth(oauth) => oauth.grant.as_ref().map(|grant| &grant.access_token),
     }
+}
+
+/// What of a header's value may be echoed alone: the word after a scheme such as `Basic`, or a cookie's value.
+fn parts(value: &str) -> impl Iterator<Item = &str> {
+    let words = value.split([' ', ',', ';']);
+    words.clone().chain(words.filter_map(|word| Some(word.split_once('=')?.1.trim_matches('"'))))
 }
 
 /// A header that the owner may set: not one that HTTP or MCP depends on.

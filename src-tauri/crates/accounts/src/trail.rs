@@ -87,6 +87,7 @@ impl Fetcher for Trail {
         let micros = Activity::micros(started.elapsed());
         vault.record(Activity { outcome, detail: Some(detail), received_bytes, micros, ..activity });
         fetched
+            .map(|reply| if reply.status.is_success() { reply } else { reply.hiding(|body| self.hide(body)) })
     }
 
     fn note(&self, kind: StepKind, outcome: StepOutcome, received: String) {

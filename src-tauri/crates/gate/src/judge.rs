@@ -8,7 +8,7 @@ use lanyard_local::now;
 use lanyard_model::activity::{Activity, Outcome};
 use lanyard_model::api::{Event, JudgeView};
 use lanyard_model::settings::{Judge, JudgeModel, JudgeScores};
-use lanyard_model::{Code, Error, Result, ServerUrl, Snapshot, excerpt, random_hex};
+use lanyard_model::{Code, Error, Result, Secret, ServerUrl, Snapshot, excerpt, random_hex};
 use lanyard_net::{Fetched, Range, Reach};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -164,20 +164,22 @@ impl Gate {
             received_bytes: reply.as_ref().map_or(0, |reply| reply.body.len() as u64),
             ..Activity::default()
         });
-        let reply = reply?;
-        let choice =
-            reply.json().filter(|_| reply.status.is_success()).map(|it| Value::from(it)["choices"][0].take());
+        // A local model's key is often a placeholder such as `none`, which an answer may well contain.
+        let key = model.api_key.as_ref().map(Secret::tidied).filter(|key| key.expose().len() >= 8);
+        let reply = reply?.hiding(|body| {
+            key.iter().fold(base.hide_in(body), |body, key| body.replace(key.expose(), "***"))
+        });
+        let choice = reply
+            .json()
+            .filter(|_| reply.status.is_success())
+            .and_then(|it| it.get("choices")?.get(0).cloned());
         choice
             .filter(Value::is_object)
             .map(|it| it["message"]["content"].as_str().unwrap_or_default().into())
             .ok_or_else(|| {
-                let said = model
-                    .api_key
-                    .iter()
-                    .fold(reply.describe(), |said, key| said.replace(key.tidied().expose(), "***"));
                 Error::new(
                     Code::JudgeFailed,
-                    format!("{} answered {said}.", base.host()),
+                    format!("{} answered {}.", base.host(), reply.describe()),
                     "Check the URL and the model's name.",
                 )
             })

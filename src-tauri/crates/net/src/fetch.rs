@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use lanyard_model::{Code, Error, Result, StepKind, StepOutcome, excerpt, limits};
@@ -86,28 +86,25 @@ impl Response {
     }
 
     /// Refuses a longer body as soon as that is known.
-    pub async fn bytes(&mut self, limit: usize) -> Result<Bytes> {
+    pub async fn bytes(&mut self, limit: usize) -> Result<Vec<u8>> {
         let announced = self.0.content_length().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
         if announced.is_some_and(|length| length > limit) {
             return Err(too_long(limit));
         }
-        let mut body = BytesMut::new();
+        // With room for what frames it on its way on, which would otherwise have it all copied.
+        let mut body = Vec::with_capacity(announced.unwrap_or(0) + 32);
         while let Some(chunk) = self.chunk().await? {
             if body.len() + chunk.len() > limit {
                 return Err(too_long(limit));
             }
-            if body.is_empty() && announced == Some(chunk.len()) {
-                return Ok(chunk);
-            }
-            body.reserve(announced.unwrap_or(0).saturating_sub(body.len()));
             body.extend_from_slice(&chunk);
         }
-        Ok(body.freeze())
+        Ok(body)
     }
 
     pub async fn read(mut self, limit: usize) -> Result<Fetched> {
         // An event stream has no end and holds no document. Some servers answer every GET with one.
-        let body = if self.is_event_stream() { Bytes::new() } else { self.bytes(limit).await? };
+        let body = if self.is_event_stream() { Bytes::new() } else { self.bytes(limit).await?.into() };
         Ok(Fetched { status: self.status(), headers: std::mem::take(self.0.headers_mut()), body })
     }
 }
@@ -139,6 +136,12 @@ impl Fetched {
     /// A fault that passes, as against an answer.
     pub fn is_outage(&self) -> bool {
         self.status.is_server_error() || [408, 425, 429].contains(&self.status.as_u16())
+    }
+
+    /// With its body passed through `hide`. That must come before any excerpt, which could cut a secret in two.
+    #[must_use]
+    pub fn hiding(self, hide: impl FnOnce(&str) -> String) -> Self {
+        Self { body: hide(&String::from_utf8_lossy(&self.body)).into(), ..self }
     }
 
     /// The status and the start of the body. Not for a reply that may hold a token.
