@@ -41,7 +41,9 @@ test.for(["--help", "man", "presets", "presets --json"])(
     const running = new Home().start(command.split(" "));
     running.child.stdout.destroy();
     const { code, stderr } = await running.ended;
-    expect([command === "--help" ? 0 : 141, ""]).toEqual([code, stderr]);
+    // It may have written everything before the pipe closed.
+    expect([0, 141]).toContain(code);
+    expect(stderr).toBe("");
   },
 );
 

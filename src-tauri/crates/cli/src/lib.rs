@@ -1,6 +1,5 @@
-//! The commands and the bridge. Each command is a thin caller of the owner API.
+//! The commands. Each is a thin caller of the owner API.
 
-mod bridge;
 mod commands;
 mod failure;
 mod input;
@@ -32,7 +31,10 @@ pub fn main(serve: fn(Home) -> Result<()>) -> ExitCode {
 fn run(cli: Cli, out: Output, serve: fn(Home) -> Result<()>) -> Result<()> {
     let home = Home::find(cli.home)?;
     match cli.command {
-        Command::Stdio { name, agent, socket } => bridge::run(&home, &name, agent, socket),
+        Command::Stdio { name, agent, socket } => {
+            lanyard_bridge::start(&home, &name, agent, socket);
+            Ok(())
+        }
         Command::Broker { action: Some(Action::Launch) } => process::launch_broker(&home),
         Command::Broker { action: Some(Action::Serve) } => serve(home),
         command => {

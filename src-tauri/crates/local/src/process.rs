@@ -10,6 +10,8 @@ use lanyard_model::{Code, Error, Result};
 use crate::files::{self, failed};
 use crate::{Home, desktop, socket};
 
+const BRIDGE: &str = "lanyard-bridge";
+
 /// A command that does not inherit the passphrase's file.
 #[expect(clippy::disallowed_methods, reason = "this is the door")]
 pub fn command(program: impl AsRef<OsStr>) -> Command {
@@ -23,8 +25,20 @@ pub fn cli_path() -> Result<PathBuf> {
     let own =
         std::env::current_exe().map_err(|cause| unavailable(format!("its own path is unknown: {cause}")))?;
     // After an upgrade, Linux reports a path that ends in " (deleted)".
-    let is_cli = own.exists() && own.file_stem().is_some_and(|name| name != "lanyard-desktop");
+    let is_cli =
+        own.exists() && own.file_stem().is_some_and(|name| name != "lanyard-desktop" && name != BRIDGE);
     Ok(if is_cli { own } else { own.with_file_name(format!("lanyard{}", std::env::consts::EXE_SUFFIX)) })
+}
+
+/// Replaces this process with the `lanyard-bridge` beside it, and returns only if that cannot be done.
+pub fn become_bridge<'a>(arguments: impl Iterator<Item = &'a OsStr>) {
+    // Under another name, the bridge would not find this program again to start the broker.
+    if let Some(own) = cli_path().ok().filter(|own| own.ends_with("lanyard")) {
+        let mut bridge = command(own.with_file_name(BRIDGE));
+        bridge.args(arguments);
+        #[cfg(unix)]
+        drop(std::os::unix::process::CommandExt::exec(&mut bridge));
+    }
 }
 
 /// Starts the broker, unless one is listening already. It returns once the broker listens.

@@ -33,8 +33,12 @@ impl Sink for () {
 
 impl Sink for tokio::sync::mpsc::Sender<Message> {
     async fn deliver(&self, message: Message) {
+        // A large one waits for an empty queue, so that little is held for an agent that has stopped reading.
+        let places = if message.text().len() > 64 << 10 { self.max_capacity() } else { 1 };
         // It fails only when the agent has gone.
-        let _ = self.send(message).await;
+        if let Some(place) = self.reserve_many(places).await.ok().and_then(|mut places| places.next()) {
+            place.send(message);
+        }
     }
 }
 
@@ -92,7 +96,10 @@ pub(crate) async fn answer(
         return answer_from_stream(wire, status, events, request, sink).await;
     }
     let body = response.bytes(limits::MESSAGE_BYTES).await?;
-    let text = String::from_utf8_lossy(&body).trim_start_matches('\u{FEFF}').to_owned();
+    let mut text = String::from_utf8(body).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into());
+    if text.starts_with('\u{FEFF}') {
+        text.remove(0);
+    }
     Ok(match Message::parse(wire.blank(text)) {
         Ok(message) if message.is_response() => Answer::Reply(reply(status, message, request)),
         other => foreign(status, other.map_or_else(|text| text, Message::into_text)),

@@ -3,6 +3,7 @@
 pub mod codes;
 pub mod stateless;
 
+mod envelope;
 mod exchange;
 mod message;
 mod object;

@@ -1,9 +1,9 @@
-use std::ops::Range;
-
 use bytes::Bytes;
 use lanyard_model::Error;
 use serde_json::{Value, json};
 
+use crate::envelope::{Body, Envelope, Place};
+use crate::object::unquoted;
 use crate::{Object, codes, quoted};
 
 /// One JSON-RPC message, kept as it was written but on one line.
@@ -11,10 +11,10 @@ use crate::{Object, codes, quoted};
 pub struct Message {
     text: String,
     kind: Kind,
-    id: Option<Range<usize>>,
+    id: Option<Place>,
     method: String,
     /// The `params`, the `result` or the `error`.
-    body: Option<Range<usize>>,
+    body: Option<Body>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,25 +39,23 @@ impl IdKey {
 impl Message {
     /// Gives the text back if it is not a JSON-RPC message. An agent's messages go through [`Self::check`].
     pub fn parse(text: String) -> Result<Self, String> {
-        let Some(object) = Object::parse(&text) else { return Err(text) };
-        let place = |key| {
-            let value = object.get(key)?;
-            let start = value.as_ptr().addr() - text.as_ptr().addr();
-            Some(start..start + value.len())
+        let Some(envelope) = Envelope::read(&text) else { return Err(text) };
+        Self::of(envelope, text)
+    }
+
+    pub(crate) fn of(envelope: Envelope, text: String) -> Result<Self, String> {
+        let Envelope { id, method, params, result, error, .. } = envelope;
+        let id = id.filter(|id| &text[id.clone()] != "null");
+        let method = method.and_then(|method| unquoted(&text[method])).map(String::from);
+        let has_code = |error: &Body| {
+            let fields: Object<'_> = error.entries(&text).collect();
+            fields.get("code").is_some_and(|code| code.parse::<i64>().is_ok())
         };
-        let id = place("id").filter(|_| object.get("id") != Some("null"));
-        let method = object.text("method");
-        let is_error = object.get("error").is_some_and(|error| error.starts_with('{'));
-        let (kind, body) = match (&method, &id) {
-            (Some(_), Some(_)) => (Kind::Request, place("params")),
-            (Some(_), None) => (Kind::Notification, place("params")),
-            (None, _)
-                if is_error
-                    && object.object("error").get("code").is_some_and(|it| it.parse::<i64>().is_ok()) =>
-            {
-                (Kind::Error, place("error"))
-            }
-            (None, Some(_)) if !is_error && object.get("result").is_some() => (Kind::Result, place("result")),
+        let (kind, body) = match (&method, &id, error.filter(|it| text[it.place.clone()].starts_with('{'))) {
+            (Some(_), Some(_), _) => (Kind::Request, params),
+            (Some(_), None, _) => (Kind::Notification, params),
+            (None, _, Some(error)) if has_code(&error) => (Kind::Error, Some(error)),
+            (None, Some(_), None) if result.is_some() => (Kind::Result, result),
             _ => return Err(text),
         };
         // In valid JSON a raw line break can only be white space.
@@ -116,23 +114,20 @@ impl Message {
 
     /// The `params`, the `result` or the `error`, as JSON text.
     pub fn body_text(&self) -> Option<&str> {
-        self.body.clone().map(|place| &self.text[place])
+        self.body.as_ref().map(|body| &self.text[body.place.clone()])
     }
 
     pub fn body(&self) -> Object<'_> {
-        Object::or_empty(self.body_text())
+        self.body.as_ref().map(|body| body.entries(&self.text).collect()).unwrap_or_default()
     }
 
     pub fn error_code(&self) -> Option<i64> {
         (self.kind == Kind::Error).then(|| self.body().get("code")?.parse().ok())?
     }
 
-    /// Whether this is a tool's result with `isError` set. A large result is searched, and parsed only on a hit.
+    /// Whether this is a tool's result with `isError` set.
     pub fn is_tool_error(&self) -> bool {
-        let is_set = |at: usize| self.text[at + 9..].trim_start_matches([':', ' ', '\t']).starts_with("true");
-        self.kind == Kind::Result
-            && memchr::memmem::find_iter(self.text.as_bytes(), b"\"isError\"").any(is_set)
-            && self.body().get("isError") == Some("true")
+        self.kind == Kind::Result && self.body().get("isError") == Some("true")
     }
 
     /// The same message with other `params`, or another `result` or `error`.
@@ -178,8 +173,9 @@ impl Message {
         if !method.is_empty() {
             push("method", &quoted(method));
         }
-        let body = Some(push(key, body));
+        push(key, body);
         text.push('}');
+        let body = Envelope::read(&text).and_then(|it| it.params.or(it.result).or(it.error));
         Self { text, kind, id: id.and(id_place), method: method.into(), body }
     }
 }

@@ -15,6 +15,12 @@ pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
+/// The text of one valid JSON value, if that is a string.
+pub(crate) fn unquoted(json: &str) -> Option<Cow<'_, str>> {
+    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
+    if inner.contains('\\') { serde_json::from_str(json).ok().map(Cow::Owned) } else { Some(inner.into()) }
+}
+
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str) -> Option<Self> {
         serde_json::from_str(json).ok()
@@ -31,7 +37,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn text(&self, key: &str) -> Option<String> {
-        serde_json::from_str(self.get(key)?).ok()
+        unquoted(self.get(key)?).map(Into::into)
     }
 
     pub fn object(&self, key: &str) -> Object<'_> {
@@ -60,6 +66,12 @@ impl<'a> Object<'a> {
     pub fn without(mut self, is_unwanted: impl Fn(&str) -> bool) -> Self {
         self.0.retain(|(name, _)| !is_unwanted(name));
         self
+    }
+}
+
+impl<'a> FromIterator<(Cow<'a, str>, &'a str)> for Object<'a> {
+    fn from_iter<I: IntoIterator<Item = (Cow<'a, str>, &'a str)>>(entries: I) -> Self {
+        Self(entries.into_iter().map(|(key, json)| (key, json.into())).collect())
     }
 }
 

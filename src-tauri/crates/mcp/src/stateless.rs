@@ -36,10 +36,10 @@ pub async fn request(
 ) -> Result<Reply> {
     let mut reply = send(wire, message, headers, sink).await?.into_reply()?;
     // A client must take a result with no type as complete, and some agents refuse it instead.
-    let result =
-        reply.message.body_text().filter(|_| reply.message.kind() == Kind::Result).and_then(Object::parse);
-    if let Some(untyped) = result.filter(|result| result.get("resultType").is_none()) {
-        reply.message = reply.message.with_body(&untyped.with("resultType", quoted("complete")));
+    let is_object = reply.message.body_text().is_some_and(|json| json.starts_with('{'));
+    let result = reply.message.body();
+    if reply.message.kind() == Kind::Result && is_object && result.get("resultType").is_none() {
+        reply.message = reply.message.with_body(&result.with("resultType", quoted("complete")));
     }
     Ok(reply)
 }

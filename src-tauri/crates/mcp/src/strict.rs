@@ -6,8 +6,9 @@ use std::fmt;
 use lanyard_model::{excerpt, limits};
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
+use crate::envelope::{Envelope, Place};
 use crate::object::Key;
-use crate::{Kind, Message, Object, codes};
+use crate::{Message, Object, codes};
 
 const ENVELOPE_KEYS: &[&str] = &["jsonrpc", "id", "method", "params", "result", "error"];
 const PARAMS_KEYS: &[&str] = &[
@@ -31,9 +32,18 @@ pub struct Malformed {
 }
 
 impl Malformed {
-    pub fn too_long() -> Self {
+    /// Under the request's id, if that is among the small fields at the `start` or the `end` of its text.
+    pub fn too_long(start: &[u8], end: &[u8]) -> Self {
+        const NEAR: usize = 512;
+        let start = String::from_utf8_lossy(&start[..start.len().min(NEAR)]);
+        let end = String::from_utf8_lossy(&end[end.len().saturating_sub(NEAR)..]);
+        let firsts = start.match_indices(',').map(|(at, _)| format!("{}}}", &start[..at]));
+        let lasts = end.match_indices(',').map(|(at, _)| format!("{{{}", &end[at + 1..]));
+        let pieces: Vec<String> = firsts.chain(lasts).collect();
+        let find = |key| pieces.iter().find_map(|piece| Object::parse(piece)?.get(key).map(String::from));
+        let id = find("id").filter(|id| is_id(id) && find("method").is_some());
         let cause = format!("it is over the limit of {} MiB", limits::MESSAGE_BYTES >> 20);
-        Self { id: None, code: codes::INVALID_REQUEST, cause }
+        Self { id, code: codes::INVALID_REQUEST, cause }
     }
 
     pub fn answer(&self) -> Message {
@@ -64,27 +74,29 @@ impl Message {
             let code = if cause.is_data() { codes::INVALID_REQUEST } else { codes::PARSE_ERROR };
             return Err(refused(&text, code, cause.to_string()));
         }
-        let message = Self::parse(text)
-            .map_err(|text| refused(&text, codes::INVALID_REQUEST, "it is not JSON-RPC".into()))?;
-        match fault(&message) {
+        let not_json_rpc = |text: &str| refused(text, codes::INVALID_REQUEST, "it is not JSON-RPC".into());
+        let envelope = Envelope::read(&text).ok_or_else(|| not_json_rpc(&text))?;
+        let fault = fault(&envelope, &text);
+        let message = Self::of(envelope, text).map_err(|text| not_json_rpc(&text))?;
+        match fault {
             Some(cause) => Err(refused(message.text(), codes::INVALID_REQUEST, cause.into())),
             None => Ok(message),
         }
     }
 }
 
-fn fault(message: &Message) -> Option<&'static str> {
-    let envelope = Object::or_empty(Some(message.text()));
-    let roles = ["method", "result", "error"].iter().filter(|key| envelope.get(key).is_some()).count();
-    let is_call = matches!(message.kind(), Kind::Request | Kind::Notification);
-    if envelope.get("jsonrpc") != Some("\"2.0\"") {
+fn fault(envelope: &Envelope, text: &str) -> Option<&'static str> {
+    let Envelope { jsonrpc, id, method, params, result, error } = envelope;
+    let json = |place: &Place| &text[place.clone()];
+    let is_call = method.is_some();
+    if jsonrpc.as_ref().map(json) != Some("\"2.0\"") {
         Some("its jsonrpc is not \"2.0\"")
-    } else if roles != 1 {
+    } else if [is_call, result.is_some(), error.is_some()].iter().filter(|is_there| **is_there).count() != 1 {
         Some("it has more than one of method, result and error")
-    } else if is_call && envelope.get("id").is_some_and(|id| !is_id(id)) {
+    } else if is_call && id.as_ref().is_some_and(|id| !is_id(json(id))) {
         Some("its id is neither a string nor an integer")
     } else if is_call
-        && message.body_text().is_some_and(|params| !params.starts_with('{') && params != "null")
+        && params.as_ref().map(|it| json(&it.place)).is_some_and(|it| !it.starts_with('{') && it != "null")
     {
         Some("its params are not an object")
     } else {

@@ -1,5 +1,6 @@
 //! The first line that a bridge sends on the agent socket. The broker answers with one line, a
-//! `Result` as JSON, and JSON-RPC lines follow in both directions.
+//! `Result` as JSON, and JSON-RPC lines follow in both directions. Each of the broker's starts with the id
+//! that it answers, if any, and a tab, so that the bridge need not parse it.
 
 use serde::{Deserialize, Serialize};
 

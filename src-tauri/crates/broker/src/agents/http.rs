@@ -2,11 +2,13 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Body;
 use http::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, HOST, ORIGIN};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, Method, Request, Response, StatusCode};
+use http_body_util::BodyExt;
 use hyper::body::{Body as _, Incoming};
 use lanyard_mcp::stateless::{self, VERSION_HEADER};
 use lanyard_mcp::{HANDSHAKE_VERSIONS, Kind, Malformed, Message, Sink, codes};
@@ -229,7 +231,7 @@ fn check_origin(headers: &HeaderMap) -> Result<(), Early> {
     Err(failed(StatusCode::FORBIDDEN, None, &error))
 }
 
-async fn read(headers: &HeaderMap, body: Incoming) -> Result<Message, (StatusCode, Malformed)> {
+async fn read(headers: &HeaderMap, mut body: Incoming) -> Result<Message, (StatusCode, Malformed)> {
     let content_type = headers
         .get(CONTENT_TYPE)
         .and_then(|value| value.to_str().ok())
@@ -246,12 +248,25 @@ async fn read(headers: &HeaderMap, body: Incoming) -> Result<Message, (StatusCod
             Malformed { id: None, code: codes::INVALID_REQUEST, cause },
         ));
     }
-    let too_long = || (StatusCode::PAYLOAD_TOO_LARGE, Malformed::too_long());
-    if body.size_hint().lower() > limits::MESSAGE_BYTES as u64 {
-        return Err(too_long());
+    let (mut bytes, mut is_too_long) = (Vec::new(), body.size_hint().lower() > limits::MESSAGE_BYTES as u64);
+    while !is_too_long && let Some(frame) = body.frame().await {
+        let cut_short = |_| {
+            (
+                StatusCode::BAD_REQUEST,
+                Malformed { id: None, code: codes::PARSE_ERROR, cause: "it was cut short".into() },
+            )
+        };
+        bytes.extend_from_slice(&frame.map_err(cut_short)?.into_data().unwrap_or_default());
+        is_too_long = bytes.len() > limits::MESSAGE_BYTES;
     }
-    let bytes = axum::body::to_bytes(Body::new(body), limits::MESSAGE_BYTES).await.map_err(|_| too_long())?;
-    Message::check(bytes.into()).map_err(|malformed| (StatusCode::BAD_REQUEST, malformed))
+    if is_too_long {
+        drop(bytes);
+        // A client that is still sending would see a broken pipe, and not the refusal.
+        let rest = async { while let Some(Ok(_)) = body.frame().await {} };
+        drop(tokio::time::timeout(Duration::from_secs(5), rest).await);
+        return Err((StatusCode::PAYLOAD_TOO_LARGE, Malformed::too_long(&[], &[])));
+    }
+    Message::check(bytes).map_err(|malformed| (StatusCode::BAD_REQUEST, malformed))
 }
 
 fn failed(status: StatusCode, id: Option<&str>, error: &Error) -> Early {

@@ -34,6 +34,7 @@ impl Pending {
     pub async fn respond(mut self) -> Response<Body> {
         match self.next().await {
             Next::Answer(Some(reply)) if self.before.is_empty() && !reply.is_streamed => json(reply),
+            Next::Answer(Some(reply)) if self.before.is_empty() => events(event(reply.message).into()),
             Next::Answer(None) | Next::End => empty(StatusCode::ACCEPTED),
             first => self.stream_from(first),
         }
@@ -44,30 +45,22 @@ impl Pending {
     }
 
     fn stream_from(self, first: Next) -> Response<Body> {
-        let events = futures_util::stream::unfold(Some((self, Some(first))), async |state| {
+        let stream = futures_util::stream::unfold(Some((self, Some(first))), async |state| {
             let (mut pending, first) = state?;
             let next = if let Some(first) = first { first } else { pending.next().await };
             let (text, goes_on) = match next {
-                Next::Message(message) => (event(&message), true),
+                Next::Message(message) => (event(message), true),
                 Next::Silence => (":\n\n".into(), true),
                 // What the server sent before its answer stays before it.
                 Next::Answer(reply) => {
                     let earlier = std::iter::from_fn(|| pending.before.try_recv().ok());
-                    (
-                        earlier
-                            .chain(reply.map(|reply| reply.message))
-                            .map(|message| event(&message))
-                            .collect(),
-                        false,
-                    )
+                    (earlier.chain(reply.map(|reply| reply.message)).map(event).collect(), false)
                 }
                 Next::End => return None,
             };
             Some((Ok::<_, Infallible>(Bytes::from(text)), goes_on.then_some((pending, None))))
         });
-        let mut response = typed(StatusCode::OK, "text/event-stream", Body::from_stream(events));
-        response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-cache"));
-        response
+        events(Body::from_stream(stream))
     }
 
     async fn next(&mut self) -> Next {
@@ -117,6 +110,14 @@ fn typed(status: StatusCode, content_type: &'static str, body: Body) -> Response
     response
 }
 
-fn event(message: &Message) -> String {
-    format!("event: message\ndata: {}\n\n", message.text())
+fn events(body: Body) -> Response<Body> {
+    let mut response = typed(StatusCode::OK, "text/event-stream", body);
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-cache"));
+    response
+}
+
+fn event(message: Message) -> String {
+    let mut text = message.into_text();
+    text.insert_str(0, "event: message\ndata: ");
+    text + "\n\n"
 }

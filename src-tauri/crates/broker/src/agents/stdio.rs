@@ -1,4 +1,4 @@
-//! The agent socket: one bridge to a stream, a hello and then JSON lines.
+//! The agent socket: one bridge to a stream, a hello and then a message to a line.
 
 use std::sync::Arc;
 
@@ -79,16 +79,24 @@ impl Bridge {
     async fn read(mut self, mut reader: impl AsyncBufRead + Unpin) -> std::io::Result<()> {
         let (mut state, mut line) = (self.broker.state.subscribe(), Vec::new());
         let mut was_turned_away = false;
+        let out = self.out.clone();
         loop {
+            let next_line = async {
+                // An agent that is not reading is not listened to, or its answers would pile up without end.
+                if out.capacity() == 0 {
+                    drop(out.reserve().await);
+                }
+                read_line(&mut reader, &mut line).await
+            };
             tokio::select! {
                 biased;
-                has_line = read_line(&mut reader, &mut line) => {
+                Some(_) = self.requests.join_next() => {}
+                has_line = next_line => {
                     if !has_line? {
                         return Ok(());
                     }
                     was_turned_away |= !self.take(std::mem::take(&mut line)).await;
                 }
-                Some(_) = self.requests.join_next() => {}
                 // The vault has been unlocked, and the agent still has the error in place of its tools.
                 Ok(()) = state.changed(), if was_turned_away && self.handshake.is_some() => {
                     if self.broker.current().is_ok() && self.session().await.is_ok() {
@@ -107,7 +115,7 @@ impl Bridge {
             return true;
         }
         let checked = if line.len() > limits::MESSAGE_BYTES {
-            Err(Malformed::too_long())
+            Err(Malformed::too_long(&line, &[]))
         } else {
             Message::check(line)
         };
@@ -176,6 +184,10 @@ async fn write(
     mut outgoing: mpsc::Receiver<Message>,
 ) -> std::io::Result<()> {
     while let Some(message) = outgoing.recv().await {
+        writer
+            .write_all(message.id().filter(|_| message.is_response()).unwrap_or_default().as_bytes())
+            .await?;
+        writer.write_u8(b'\t').await?;
         let mut line = message.into_text();
         line.push('\n');
         writer.write_all(line.as_bytes()).await?;

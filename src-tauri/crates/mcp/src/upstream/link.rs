@@ -31,7 +31,7 @@ pub struct Link<W: Wire> {
 /// What the link shares with the task that reads its standing GET stream.
 struct Stream {
     /// Requests whose answers may come on that stream.
-    waiting: Mutex<HashMap<IdKey, oneshot::Sender<Message>>>,
+    waiting: Mutex<HashMap<IdKey, oneshot::Sender<Result<Message>>>>,
     /// The first GET has been answered, one way or the other.
     tried: CancellationToken,
     opened_at: Instant,
@@ -129,7 +129,7 @@ impl<W: Wire> Link<W> {
         };
         tokio::select! {
             biased;
-            Ok(message) = &mut on_stream => Ok(Answer::Reply(message.into())),
+            Ok(message) = &mut on_stream => Ok(Answer::Reply(message?.into())),
             answer = posted => answer,
         }
     }
@@ -182,7 +182,7 @@ impl<W: Wire> Link<W> {
         }
         let (reader, stream) = (Arc::clone(&opening), Arc::clone(&self.stream));
         self.spawn(async move {
-            stream.read(&reader, &mut events).await;
+            stream.read(&reader, &mut events, true).await;
             stream.ended.cancel();
         });
         opening_result(self.request(&opening.wire, &opening.initialize, HeaderMap::new(), &()).await?)
@@ -246,7 +246,7 @@ async fn listen<W: Wire>(opening: Arc<Opening<W>>, headers: HeaderMap, stream: A
         match response {
             Ok(response) if response.status().is_success() && response.is_event_stream() => {
                 events.read(response);
-                stream.read(&opening, &mut events).await;
+                stream.read(&opening, &mut events, false).await;
             }
             Ok(response)
                 if response.status().is_server_error()
@@ -268,14 +268,27 @@ impl Stream {
         let _ = tokio::time::timeout(limits::HOUSEKEEPING_TIME, self.unheard.cancelled()).await;
     }
 
-    async fn read<W: Wire>(&self, opening: &Opening<W>, events: &mut Events) {
-        while let Ok(Some((_, data))) = events.next().await {
+    async fn read<W: Wire>(&self, opening: &Opening<W>, events: &mut Events, is_sse: bool) {
+        loop {
+            let data = match events.next().await {
+                Ok(Some((_, data))) => data,
+                Ok(None) => return,
+                // Over HTTP+SSE it was the answer to one of these, and the session ends with the stream.
+                Err(too_long) if is_sse => {
+                    return self
+                        .waiting
+                        .lock()
+                        .drain()
+                        .for_each(|(_, it)| drop(it.send(Err(too_long.clone()))));
+                }
+                Err(_) => return,
+            };
             let Ok(message) = Message::parse(opening.wire.blank(data)) else { continue };
             if message.is_response() {
                 let waiting = message.id_key().and_then(|id| self.waiting.lock().remove(&id));
-                drop(waiting.map(|request| request.send(message)));
+                drop(waiting.map(|request| request.send(Ok(message))));
             } else if let Some(unasked) = &opening.unasked {
-                drop(unasked.send(message).await);
+                unasked.deliver(message).await;
             }
         }
     }

@@ -17,6 +17,7 @@ use lanyard_model::{Code, Error, Result};
 const DRAIN_TIME: Duration = Duration::from_secs(2);
 /// Of reaching a broker, which may be on its way out.
 const TRIES: u32 = 20;
+const BUFFER_BYTES: usize = 64 << 10;
 const BROKER_STOPPED: &str = "The broker stopped";
 
 pub struct Link {
@@ -32,6 +33,8 @@ struct State {
     stream: Option<Arc<BlockingStream>>,
     /// Open requests, each with its id as the agent wrote it.
     open: HashMap<IdKey, String>,
+    /// The agent's input has closed.
+    is_finishing: bool,
 }
 
 impl Link {
@@ -39,7 +42,7 @@ impl Link {
         Self {
             home,
             socket,
-            state: State { hello, stream: None, open: HashMap::new() }.into(),
+            state: State { hello, stream: None, open: HashMap::new(), is_finishing: false }.into(),
             settled: Condvar::new(),
         }
     }
@@ -68,6 +71,7 @@ impl Link {
     }
 
     pub fn finish(&self) {
+        self.state().is_finishing = true;
         let stream = self.state().stream.clone();
         if let Some(stream) = stream.filter(|stream| writeln!(&**stream, "{GOODBYE}").is_ok()) {
             drop(self.settled.wait_timeout_while(self.state(), DRAIN_TIME, |state| !state.open.is_empty()));
@@ -114,29 +118,37 @@ impl Link {
     }
 
     fn receive(&self, stream: &Arc<BlockingStream>) {
-        let mut reader = BufReader::with_capacity(64 << 10, &**stream);
-        let mut line = String::new();
-        // A line that the broker's death cut short is dropped.
-        while reader.read_line(&mut line).is_ok() && line.ends_with('\n') {
-            let message = Object::or_empty(Some(&line));
-            let answered = message.get("id").filter(|_| message.get("method").is_none()).map(IdKey::new);
+        let (mut reader, mut lines) = (BufReader::with_capacity(BUFFER_BYTES, &**stream), Vec::new());
+        let mut answered = Vec::new();
+        loop {
+            let mut id = Vec::new();
+            let read = reader.read_until(b'\t', &mut id).and_then(|_| reader.read_until(b'\n', &mut lines));
+            // A line that the broker's death cut short is dropped.
+            if !read.is_ok_and(|count| count > 0 && lines.ends_with(b"\n")) {
+                return self.give_up(stream, BROKER_STOPPED);
+            }
+            id.pop();
+            answered.push(IdKey::new(&String::from_utf8_lossy(&id)));
+            // Whatever has come whole goes out in one write.
+            if memchr::memchr(b'\n', reader.buffer()).is_some() {
+                continue;
+            }
             let out = io::stdout().lock();
             let mut state = self.state();
             // Its requests have been failed, and must not be answered twice.
             if !state.stream.as_ref().is_some_and(|current| Arc::ptr_eq(current, stream)) {
                 return;
             }
-            let is_last =
-                answered.is_some_and(|id| state.open.remove(&id).is_some() && state.open.is_empty());
+            answered.drain(..).for_each(|id| drop(state.open.remove(&id)));
+            let is_last = state.is_finishing && state.open.is_empty();
             drop(state);
-            print(out, line.as_bytes());
+            print(out, &lines);
             if is_last {
                 self.settled.notify_all();
             }
-            line.clear();
-            line.shrink_to(64 << 10);
+            lines.clear();
+            lines.shrink_to(BUFFER_BYTES);
         }
-        self.give_up(stream, BROKER_STOPPED);
     }
 
     /// Fails every request that is open on `stream`, after any answer that is on its way out.
