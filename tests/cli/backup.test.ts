@@ -1,25 +1,43 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { entryOf, type HttpEntry } from "../relay/lend.ts";
+import { knock } from "../runtimes/support.ts";
+import { Misbehaving } from "../servers/misbehaving/index.ts";
 import { startOidc } from "../servers/oidc.ts";
-import { type Activity, type Entries, Home, type Restored, textOf } from "../support/index.ts";
+import {
+  type Activity,
+  type Entries,
+  Home,
+  RawAgent,
+  type Restored,
+  sleep,
+  textOf,
+} from "../support/index.ts";
+import { vaultOf } from "../trust/stored.ts";
+
+const httpEntry = async (home: Home) =>
+  entryOf<HttpEntry>(
+    await home.api.post<Entries>("/api/attach", { agent: "tester", connections: ["notes"], http: true }),
+    "notes",
+  );
 
 /** A home that is signed in, has a rule, an HTTP key and some activity, and a backup of it. */
 async function backedUp() {
   const [server, old] = [await startOidc({ tokenSeconds: 30 }), new Home()];
   await old.json(["add", server.url, "--allow-private", "--name", "notes"]);
   await old.json(["policy", "set", "notes", "add_note", "deny"]);
-  await old.api.post<Entries>("/api/attach", { agent: "tester", connections: ["notes"], http: true });
+  const entry = await httpEntry(old);
   await old.json(["call", "notes", "whoami", "--agent", "tester"]);
   await old.json(["backup", "lanyard.backup"]);
-  return { server, old, file: join(old.user, "lanyard.backup") };
+  return { server, old, entry, file: join(old.user, "lanyard.backup") };
 }
 
 const whoami = async (home: Home) =>
   textOf(await home.json(["call", "notes", "whoami", "--agent", "tester"]));
 
 test("a backup moves everything, and uses no token until the owner moves here", async () => {
-  const { server, old, file } = await backedUp();
+  const { server, old, entry, file } = await backedUp();
   await old.json(["broker", "stop"]);
   expect(statSync(file).mode & 0o777).toBe(0o600);
   const bytes = readFileSync(file, "latin1");
@@ -42,6 +60,47 @@ test("a backup moves everything, and uses no token until the owner moves here", 
   const calls = await home.api.get<Activity[]>("/api/activity?search=whoami&outcome=ok");
   expect(calls).toHaveLength(2);
   expect(server.counts.signIns).toBe(1);
+  const fresh = await httpEntry(home);
+  expect([await knock(fresh), await knock({ ...fresh, headers: entry.headers })]).toEqual([200, 401]);
+});
+
+test("a restored vault refreshes nothing, although its token has lapsed and the broker restarts", async () => {
+  const [server, old, home] = [await Misbehaving.start({ tokenSeconds: 2 }), new Home(), new Home()];
+  await old.json(["add", server.url, "--allow-private", "--name", "notes"]);
+  // The old machine's own refreshes must not spend the token that the backup has.
+  server.issuer.rotates = false;
+  await old.json(["attach", "notes", "--agent", "tester"]);
+  await old.json(["backup", join(home.user, "lanyard.backup")]);
+  await old.json(["broker", "stop"]);
+  server.requests.length = 0;
+
+  await home.json(["restore", "lanyard.backup"]);
+  await sleep(2000);
+  await home.restartBroker();
+  expect(textOf((await (await RawAgent.start(await home.entry("notes"))).call("whoami")).result)).toMatch(
+    /paused/,
+  );
+  for (const command of ["call notes whoami", "tools notes --refresh", "test notes", "rediscover notes"])
+    await home.run(command.split(" "));
+  expect(server.issuer.secrets.filter((it) => JSON.stringify(server.requests).includes(it))).toEqual([]);
+
+  await home.json(["restore", "--move-here"]);
+  expect(await whoami(home)).toBe("account-1");
+  expect(server.refreshes).not.toEqual([]);
+});
+
+test("a backup's key opens neither the vault that it came from nor the one that it became", async () => {
+  const [old, home] = [await Home.open(), new Home()];
+  const file = join(old.user, "lanyard.backup");
+  await old.json(["backup", file]);
+  await home.json(["restore", file]);
+  for (const source of [old, home]) {
+    const elsewhere = new Home();
+    cpSync(vaultOf(source), vaultOf(elsewhere), { recursive: true });
+    await elsewhere.json(["inspect"]);
+    writeFileSync(join(vaultOf(elsewhere), "key.json"), readFileSync(file, "latin1").split("\n")[0] ?? "");
+    expect((await elsewhere.fails(["inspect"])).error).toBe("vault_damaged");
+  }
 });
 
 test("signing in again leaves the old machine signed in", async () => {

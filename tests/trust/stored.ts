@@ -1,6 +1,6 @@
 // A vault as it lies on disk, read without Lanyard.
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Home, type Keyring, output, PYTHON, TESTS } from "../support/index.ts";
 
@@ -17,9 +17,11 @@ export async function query(home: Home, key: string, ...statements: string[]): P
   return JSON.parse(await output(PYTHON, args, { input: key })) as unknown[][];
 }
 
-/** Of each file in a vault's folder. SQLite's `-shm` holds no data, and any reader rebuilds it. */
+/** Of each file in a vault's folder. Any SQLite reader makes a `-shm` and an empty log, and neither holds data. */
 export function digests(folder: string): Record<string, string> {
-  const names = readdirSync(folder).filter((name) => !name.endsWith("-shm"));
+  const isScratch = (name: string) =>
+    name.endsWith("-shm") || (name.endsWith("-wal") && statSync(join(folder, name)).size === 0);
+  const names = readdirSync(folder).filter((name) => !isScratch(name));
   const digest = (name: string) =>
     createHash("sha256")
       .update(readFileSync(join(folder, name)))
