@@ -31,11 +31,16 @@ package: set-up-run ui/dist
 check-platforms: set-up-run ui/dist
 	scripts/check-platforms
 
-# Lanyard beside a direct client, nginx and mcp-remote. PARTS="calls far" runs only those.
+# Lanyard beside a direct client, nginx and other bridges. PARTS="calls far" runs only those.
+# Only the part `window` needs the desktop's build. CALLS=50000 makes the large home's activity smaller.
 .PHONY: bench
-bench: export PATH := $(TOOLS)/node/bin:$(PATH):$(TOOLS)/nginx/usr/sbin
+bench: export PATH := $(TOOLS)/node/bin:$(TOOLS)/mcp-proxy/bin:$(PATH):$(TOOLS)/nginx/usr/sbin
 bench:
 	scripts/set-up bench
+ifneq ($(filter window,$(or $(PARTS),window)),)
+	$(MAKE) set-up-run ui/dist
+	cargo build --release --locked --bin lanyard-desktop --example empty-window
+endif
 	cargo build --release --locked --no-default-features -p lanyard-desktop -p lanyard-bench --bins --examples
 	target/release/examples/lanyard-bench $(PARTS)
 

@@ -1,5 +1,6 @@
 //! An MCP client that checks every reply, so that a refusal cannot pass for speed.
 
+use std::iter::{once, repeat_n};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -11,14 +12,19 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::process::Running;
 use crate::report::median;
-use crate::upstream::{HANDSHAKE_VERSION, STATELESS_VERSION, Server, TEXTS, TOKEN};
+use crate::upstream::{HANDSHAKE_VERSION, LARGE_ARGUMENT, STATELESS_VERSION, Server, TEXTS, TOKEN};
 use crate::wire::{Entry, Wire};
 
 pub struct Agent {
     pub wire: Box<dyn Wire>,
     /// From nothing to its tools being listed.
     pub start: Duration,
+    /// A gateway that runs for this agent alone.
+    pub gateway: Option<Running>,
+    /// What a gateway puts before the server's tool names.
+    prefix: &'static str,
     is_stateless: bool,
     last_id: u64,
 }
@@ -31,7 +37,12 @@ struct Reply<T> {
 
 #[derive(Deserialize)]
 struct Listed {
-    tools: Vec<IgnoredAny>,
+    tools: Vec<Tool>,
+}
+
+#[derive(Deserialize)]
+struct Tool {
+    name: String,
 }
 
 #[derive(Deserialize)]
@@ -49,10 +60,16 @@ struct Text<'a> {
 impl Agent {
     /// Opens as an agent of `server`'s era does, and lists the tools.
     pub fn start(entry: &Entry, server: Server, folder: &Path) -> Result<Self> {
+        Self::start_behind("", entry, server, folder)
+    }
+
+    pub fn start_behind(prefix: &'static str, entry: &Entry, server: Server, folder: &Path) -> Result<Self> {
         let began = Instant::now();
         let mut agent = Self {
             wire: entry.open(folder)?,
             start: Duration::ZERO,
+            gateway: None,
+            prefix,
             is_stateless: server.is_stateless,
             last_id: 0,
         };
@@ -68,20 +85,39 @@ impl Agent {
         }
         let list = agent.ask("tools/list", json!({}))?;
         agent.start = began.elapsed();
-        let listed = read::<Listed>(&list)?.result.tools.len();
+        let listed =
+            read::<Listed>(&list)?.result.tools.iter().filter(|it| it.name.starts_with(prefix)).count();
         ensure!(listed == server.tools, "{listed} of {} tools were listed", server.tools);
         Ok(agent)
     }
 
     /// The median of `count` calls, made one after another, in microseconds.
     pub fn latency(&mut self, tool: &str, size: usize, count: usize) -> Result<f64> {
-        let times = (0..count).map(|_| Ok(self.calls(tool, size, 1, 1)?.as_secs_f64() * 1e6));
-        Ok(median(times.collect::<Result<_>>()?))
+        self.median_time(call(tool, size), size, count)
+    }
+
+    /// The same for a small result and a large argument, which the server checks.
+    pub fn large_argument_latency(&mut self, count: usize) -> Result<f64> {
+        let arguments = json!({"bytes": 100, "large": true, "note": *LARGE_ARGUMENT});
+        self.median_time(json!({"name": "read", "arguments": arguments}), 100, count)
     }
 
     /// Calls a second, with 16 in flight.
     pub fn throughput(&mut self, count: usize) -> Result<f64> {
-        Ok(count as f64 / self.calls("read", 100, count, 16)?.as_secs_f64())
+        Ok(count as f64 / self.call_each(repeat_n("read", count))?.as_secs_f64())
+    }
+
+    /// With 16 in flight. Over HTTP they must all be one tool, which a header names.
+    pub fn call_each(&mut self, tools: impl Iterator<Item = impl AsRef<str>>) -> Result<Duration> {
+        self.calls(tools.map(|tool| call(tool.as_ref(), 100)), 100, 16)
+    }
+
+    /// Makes a call whose reply must say `why` it has no result.
+    pub fn call_in_vain(&mut self, tool: &str, note: &str, why: &str) -> Result<()> {
+        let reply = self.ask("tools/call", json!({"name": tool, "arguments": {"note": note}}))?;
+        let reply = String::from_utf8_lossy(&reply);
+        ensure!(reply.contains(why), "the reply does not say `{why}`: {reply:.300}");
+        Ok(())
     }
 
     pub fn check_blanking(&mut self) -> Result<()> {
@@ -91,10 +127,22 @@ impl Agent {
         Ok(())
     }
 
-    fn calls(&mut self, tool: &str, size: usize, count: usize, in_flight: usize) -> Result<Duration> {
-        let params = json!({"name": tool, "arguments": {"bytes": size, "note": "what an agent might say"}});
+    fn median_time(&mut self, call: Value, size: usize, count: usize) -> Result<f64> {
+        let times =
+            repeat_n(call, count).map(|call| Ok(self.calls(once(call), size, 1)?.as_secs_f64() * 1e6));
+        Ok(median(times.collect::<Result<_>>()?))
+    }
+
+    fn calls(
+        &mut self,
+        calls: impl Iterator<Item = Value>,
+        size: usize,
+        in_flight: usize,
+    ) -> Result<Duration> {
         let first_id = self.last_id + 1;
-        let (messages, headers) = self.requests("tools/call", params, count)?;
+        let mut headers = HeaderMap::new();
+        let messages = calls.map(|call| self.request("tools/call", call, &mut headers));
+        let messages = messages.collect::<Result<Vec<_>>>()?;
         let began = Instant::now();
         let replies = self.wire.exchange(&messages, &headers, in_flight)?;
         let time = began.elapsed();
@@ -110,12 +158,15 @@ impl Agent {
     }
 
     fn ask(&mut self, method: &str, params: Value) -> Result<Bytes> {
-        let (messages, headers) = self.requests(method, params, 1)?;
-        self.wire.exchange(&messages, &headers, 1)?.pop().context("no reply")
+        let mut headers = HeaderMap::new();
+        let message = self.request(method, params, &mut headers)?;
+        self.wire.exchange(&[message], &headers, 1)?.pop().context("no reply")
     }
 
-    fn requests(&mut self, method: &str, mut params: Value, count: usize) -> Result<(Vec<Bytes>, HeaderMap)> {
-        let mut headers = HeaderMap::new();
+    fn request(&mut self, method: &str, mut params: Value, headers: &mut HeaderMap) -> Result<Bytes> {
+        if let Some(Value::String(name)) = params.get_mut("name") {
+            name.insert_str(0, self.prefix);
+        }
         if self.is_stateless {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
@@ -129,13 +180,14 @@ impl Agent {
         } else if method != "initialize" {
             headers.insert("mcp-protocol-version", HANDSHAKE_VERSION.parse()?);
         }
-        let request = |_| {
-            self.last_id += 1;
-            format!("{}\n", json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}))
-                .into()
-        };
-        Ok(((0..count).map(request).collect(), headers))
+        self.last_id += 1;
+        let request = json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params});
+        Ok(format!("{request}\n").into())
     }
+}
+
+fn call(tool: &str, size: usize) -> Value {
+    json!({"name": tool, "arguments": {"bytes": size, "note": "what an agent might say"}})
 }
 
 /// A successful reply, which may be the one event of a stream.

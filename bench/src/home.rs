@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -18,9 +18,10 @@ use crate::wire::Entry;
 pub const RULES: usize = 10;
 
 pub struct Home {
-    /// The `lanyard` beside this program.
     program: PathBuf,
     lent: RefCell<HashMap<String, Lent>>,
+    /// Stops the broker and removes the folder once its input ends, as it does however this program ends.
+    sweeper: Child,
     /// The keychain and its bus.
     daemons: Vec<Running>,
     folder: TempDir,
@@ -35,9 +36,13 @@ pub struct Lent {
 
 impl Home {
     pub fn new() -> Result<Self> {
-        let program = std::env::current_exe()?.with_file_name("../lanyard").canonicalize()?;
+        let program = process::built("lanyard")?;
+        let folder = tempfile::tempdir()?;
+        let mut sweeper = process::command("sh", folder.path());
+        let sweep = r#"trap '' HUP INT TERM; read -r _; "$0" --home "$1/lanyard" broker stop; rm -rf "$1""#;
+        sweeper.args(["-c", sweep]).arg(&program).arg(folder.path()).stdout(Stdio::null());
         let mut home =
-            Self { program, lent: RefCell::default(), daemons: vec![], folder: tempfile::tempdir()? };
+            Self { program, lent: RefCell::default(), sweeper: sweeper.spawn()?, daemons: vec![], folder };
         std::fs::write(home.folder.path().join("passphrase"), "a passphrase for the benchmark")?;
         let mut bus = home.command("dbus-daemon");
         bus.arg(concat!("--config-file=", env!("CARGO_MANIFEST_DIR"), "/bus.conf"));
@@ -83,7 +88,7 @@ impl Home {
         Ok(self.lent.borrow()[&name].clone())
     }
 
-    /// One rule allows `write`. The others are names, globs and argument rules, and match no call.
+    /// One rule allows `write`. The others are names, globs and argument rules, and match no measured call.
     pub fn attach(&self, name: &str, server: Server, rules: usize) -> Result<Lent> {
         self.run(&["attach", name, "--agent", "bench"])?;
         self.run(&["policy", "set", name, "write", "allow"])?;
@@ -95,13 +100,15 @@ impl Home {
             };
             self.run(&["policy", "set", name].into_iter().chain(rule.split(' ')).collect::<Vec<_>>())?;
         }
-        let entry = |options: &[&str]| -> Result<Entry> {
-            let mut entries = self.run(&[&["export", "--agent", "bench"], options].concat())?;
-            Ok(serde_json::from_value(entries["mcpServers"][name].take())?)
-        };
-        let lent = Lent { stdio: entry(&[])?, http: entry(&["--http"])? };
+        let lent =
+            Lent { stdio: self.entry(name, "bench", &[])?, http: self.entry(name, "bench", &["--http"])? };
         self.agent(&lent.stdio, server)?.check_blanking()?;
         Ok(lent)
+    }
+
+    pub fn entry(&self, name: &str, agent: &str, options: &[&str]) -> Result<Entry> {
+        let mut entries = self.run(&[&["export", "--agent", agent], options].concat())?;
+        Ok(serde_json::from_value(entries["mcpServers"][name].take())?)
     }
 
     pub fn agent(&self, entry: &Entry, server: Server) -> Result<Agent> {
@@ -112,7 +119,7 @@ impl Home {
         Ok(serde_json::from_value(self.run(&["broker", "status"])?["pid"].take())?)
     }
 
-    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let folder = self.folder.path();
         let mut command = process::command(program, folder);
         command.env("LANYARD_HOME", folder.join("lanyard")).env("DBUS_SESSION_BUS_ADDRESS", self.bus());
@@ -127,6 +134,7 @@ impl Home {
 
 impl Drop for Home {
     fn drop(&mut self) {
-        drop(self.run(&["broker", "stop"]));
+        // Waiting closes its input.
+        drop(self.sweeper.wait());
     }
 }

@@ -1,10 +1,9 @@
 //! What Lanyard is measured against.
 
 use std::collections::BTreeMap;
-use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use crate::agent::Agent;
@@ -28,8 +27,7 @@ impl Peers {
             -subj /CN=bench -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
         process::output(process::command("openssl", folder.path()).args(certify.split(' ')), "")?;
 
-        let free_port = || TcpListener::bind("127.0.0.1:0")?.local_addr().map(|address| address.port());
-        let (nginx_port, tls_port) = (free_port()?, free_port()?);
+        let (nginx_port, tls_port) = (process::free_port()?, process::free_port()?);
         let config = include_str!("../nginx.conf")
             .replace("$UPSTREAM", &upstream.to_string())
             .replace("$PLAIN", &nginx_port.to_string())
@@ -39,7 +37,7 @@ impl Peers {
         let mut nginx = process::command("nginx", folder.path());
         let nginx =
             Running(nginx.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(folder.path()).spawn()?);
-        process::wait_until("nginx listens", || TcpStream::connect(("127.0.0.1", nginx_port)).is_ok())?;
+        process::wait_for_port("nginx", nginx_port)?;
         Ok(Self { _nginx: nginx, nginx_port, tls_port, folder })
     }
 
@@ -55,6 +53,30 @@ impl Peers {
     pub fn nginx(&self, server: Server) -> Result<Agent> {
         let entry = Entry::Http { url: server.url(self.nginx_port), headers: BTreeMap::new() };
         Agent::start(&entry, server, self.folder())
+    }
+
+    /// One process for `connections` connections to the server, of which the agent calls the first.
+    /// It speaks only the handshake to a server.
+    pub fn mcp_proxy(&self, url: &str, server: Server, connections: usize) -> Result<Agent> {
+        let (port, key) = (process::free_port()?, "a-key-for-the-benchmark");
+        let config =
+            include_str!("../mcp-proxy.toml").replace("$PORT", &port.to_string()).replace("$KEY", key);
+        let backend = |n| {
+            format!(
+                "[[backends]]\nname = 'c{n}'\ntransport = 'http'\nurl = '{url}'\nbearer_token = '{TOKEN}'\n"
+            )
+        };
+        std::fs::write(
+            self.folder().join("proxy.toml"),
+            config + &(0..connections).map(backend).collect::<String>(),
+        )?;
+        let gateway = Running(process::command("mcp-proxy", self.folder()).spawn().context("no mcp-proxy")?);
+        process::wait_for_port("mcp-proxy", port)?;
+        let headers = [("authorization".into(), format!("Bearer {key}"))].into();
+        let entry = Entry::Http { url: format!("http://127.0.0.1:{port}/"), headers };
+        let mut agent = Agent::start_behind("c0/", &entry, server, self.folder())?;
+        agent.gateway = Some(gateway);
+        Ok(agent)
     }
 
     /// It takes only the handshake from an agent, and translates for a stateless server.

@@ -3,14 +3,26 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io::Write;
+use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
+const NEEDS_ROOT: &str = "only root may look into the broker, which refuses to be traced";
+
 /// Killed when dropped.
 pub struct Running(pub Child);
+
+/// A program that was built with this one, by its path in `target/release`.
+pub fn built(path: &str) -> Result<PathBuf> {
+    std::env::current_exe()?
+        .with_file_name("..")
+        .join(path)
+        .canonicalize()
+        .with_context(|| format!("no {path}"))
+}
 
 /// It sees nothing of the real user's but `PATH`.
 #[expect(clippy::disallowed_methods, reason = "the benchmark's one door")]
@@ -45,11 +57,23 @@ pub fn wait_until(what: &str, is_so: impl Fn() -> bool) -> Result<()> {
     Ok(())
 }
 
+pub fn free_port() -> Result<u16> {
+    Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
+}
+
+pub fn wait_for_port(whose: &str, port: u16) -> Result<()> {
+    wait_until(&format!("{whose} listens"), || TcpStream::connect(("127.0.0.1", port)).is_ok())
+}
+
 /// In MiB. `field` is `Rss` or `Pss`.
 pub fn memory(pid: u32, field: &str) -> Result<f64> {
-    let text = std::fs::read_to_string(format!("/proc/{pid}/smaps_rollup"))?;
+    let text = std::fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).context(NEEDS_ROOT)?;
     let kib = text.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':')?.strip_suffix("kB"));
     Ok(kib.context("no such field")?.trim().parse::<f64>()? / 1024.0)
+}
+
+pub fn descriptors(pid: u32) -> Result<f64> {
+    Ok(std::fs::read_dir(format!("/proc/{pid}/fd")).context(NEEDS_ROOT)?.count() as f64)
 }
 
 /// By thread, since one that ends takes its time with it.

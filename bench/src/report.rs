@@ -55,7 +55,11 @@ pub fn load_average() -> Result<String> {
     Ok(std::fs::read_to_string("/proc/loadavg")?.split(' ').next().unwrap_or_default().into())
 }
 
+/// What could not be measured is not a number.
 fn rounded(figure: f64) -> String {
+    if figure.is_nan() {
+        return "-".into();
+    }
     let decimals = usize::from(figure < 100.0) + usize::from(figure < 10.0);
     format!("{figure:.decimals$}")
 }

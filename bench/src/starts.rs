@@ -10,7 +10,7 @@ use crate::report::{heading, rounds, row, target};
 use crate::upstream::Server;
 use crate::{Stage, delay};
 
-pub fn near(Stage { port, peers, home }: &Stage) -> Result<()> {
+pub fn near(Stage { port, peers, home, .. }: &Stage) -> Result<()> {
     let server = Server::USUAL;
     let lent = home.lend(server, *port, RULES)?;
     let start = || home.agent(&lent.stdio, server).map(|agent| millis(&agent));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use http::{Method, Request, Response};
 use http_body_util::{BodyExt, Full};
@@ -15,13 +15,16 @@ use tokio::net::{TcpListener, TcpStream};
 pub const TOKEN: &str = "bench_4f9c1e7a2b8d4c63a5e0f71d9b3c8a26";
 pub const HANDSHAKE_VERSION: &str = "2025-11-25";
 pub const STATELESS_VERSION: &str = "2026-07-28";
-pub const SIZES: [usize; 4] = [100, 10 << 10, 1 << 20, 16 << 20];
+pub const SIZES: [usize; 4] = [100, 10 << 10, LARGE, 16 << 20];
+/// Of a result, and of the one large argument.
+pub const LARGE: usize = 1 << 20;
+/// The tools that are not called `tool_0`, `tool_1` and so on. `leak` echoes the credential, and `broken` fails.
+pub const NAMED_TOOLS: [&str; 4] = ["read", "write", "leak", "broken"];
 
-/// The text of each size of result, as a JSON string. Like real output it has line breaks and quotes to escape.
-pub static TEXTS: LazyLock<HashMap<usize, String>> = LazyLock::new(|| {
-    let line = "The \"quick\" brown fox jumps over the lazy dog, and then does it once again.\n";
-    SIZES.map(|size| (size, json!(line.chars().cycle().take(size).collect::<String>()).to_string())).into()
-});
+/// The text of each size of result, as a JSON string.
+pub static TEXTS: LazyLock<HashMap<usize, String>> =
+    LazyLock::new(|| SIZES.map(|size| (size, json!(text(size)).to_string())).into());
+pub static LARGE_ARGUMENT: LazyLock<String> = LazyLock::new(|| text(LARGE));
 
 /// How the server behaves. It travels in the URL's path.
 #[derive(Clone, Copy)]
@@ -33,6 +36,15 @@ pub struct Server {
 
 impl Server {
     pub const USUAL: Self = Self { is_stateless: false, streams: false, tools: 50 };
+
+    /// Both eras, each with both forms of reply.
+    pub fn kinds() -> [Self; 4] {
+        [(false, false), (false, true), (true, false), (true, true)].map(|(is_stateless, streams)| Self {
+            is_stateless,
+            streams,
+            ..Self::USUAL
+        })
+    }
 
     pub fn name(self) -> String {
         let era = if self.is_stateless { "stateless" } else { "handshake" };
@@ -97,6 +109,9 @@ async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>> {
         format!(r#"{open}{{"jsonrpc":"2.0","id":{id},"result":{{{era}{fields}}}}}{close}"#)
     };
     let text = |json: &str| result(format_args!(r#""content":[{{"type":"text","text":{json}}}]"#));
+    let error = |code: i32, text: &str| {
+        format!(r#"{open}{{"jsonrpc":"2.0","id":{id},"error":{{"code":{code},"message":"{text}"}}}}{close}"#)
+    };
     let info = r#""capabilities":{"tools":{}},"serverInfo":{"name":"bench","version":"1"}"#;
     let body = match (message["method"].as_str().unwrap_or_default(), server.is_stateless) {
         ("initialize", false) => result(format_args!(r#""protocolVersion":"{HANDSHAKE_VERSION}",{info}"#)),
@@ -105,13 +120,14 @@ async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>> {
         }
         ("tools/list", _) => result(format_args!(r#""tools":{}"#, tools(server.tools))),
         ("tools/call", _) if message["params"]["name"] == "leak" => text(&json!(TOKEN).to_string()),
+        ("tools/call", _) if message["params"]["name"] == "broken" => error(-32603, "It is broken"),
         ("tools/call", _) => {
-            let size = message["params"]["arguments"]["bytes"].as_u64();
+            let arguments = &message["params"]["arguments"];
+            ensure!(arguments["large"] != true || arguments["note"] == *LARGE_ARGUMENT, "another note came");
+            let size = arguments["bytes"].as_u64();
             text(size.and_then(|size| TEXTS.get(&(size as usize))).context("not one of the sizes")?)
         }
-        _ => format!(
-            r#"{open}{{"jsonrpc":"2.0","id":{id},"error":{{"code":-32601,"message":"Unknown"}}}}{close}"#
-        ),
+        _ => error(-32601, "Unknown"),
     };
     let mut response = Response::builder()
         .header("content-type", if server.streams { "text/event-stream" } else { "application/json" });
@@ -121,11 +137,15 @@ async fn answer(request: Request<Incoming>) -> Result<Response<Full<Bytes>>> {
     Ok(response.body(body.into())?)
 }
 
-/// `read`, `write`, `leak` (which echoes the credential), and others to make up the count.
+/// Like real output, it has line breaks and quotes to escape.
+fn text(size: usize) -> String {
+    let line = "The \"quick\" brown fox jumps over the lazy dog, and then does it once again.\n";
+    line.chars().cycle().take(size).collect()
+}
+
 fn tools(count: usize) -> String {
     static LISTS: LazyLock<Mutex<HashMap<usize, String>>> = LazyLock::new(Mutex::default);
-    let names =
-        ["read", "write", "leak"].map(String::from).into_iter().chain((0..).map(|n| format!("tool_{n}")));
+    let names = NAMED_TOOLS.map(String::from).into_iter().chain((0..).map(|n| format!("tool_{n}")));
     let tool = |name: String| {
         json!({
             "name": name,
