@@ -82,6 +82,16 @@ describe("discovering again", () => {
     expect(server.refreshes[0]?.url.search).toBe("?v=2");
   });
 
+  test("keeps the sign-in when the server lists another issuer before the one in use", async () => {
+    const account = await Account.connected(home, server.url, { name: "it" });
+    const other = await Misbehaving.start();
+    server.quirks.resourceMetadata = withFields({
+      authorization_servers: [other.issuerName, server.issuerName],
+    });
+    await home.json(["rediscover", "it"]);
+    expect([await account.call(), other.requests]).toEqual(["account-1", []]);
+  });
+
   test("changes nothing when it fails", async () => {
     const account = await Account.connected(home, server.url, { name: "it" });
     const before = await account.show();
@@ -127,6 +137,18 @@ test("a URL edited to another origin takes no token or header along", async () =
   expect(await account.call()).toBe("account-1");
   const heard = JSON.stringify(other.requests);
   expect([...server.issuer.secrets, "blue"].filter((old) => heard.includes(old))).toEqual([]);
+});
+
+test("a URL edited to another origin leaves the old issuer's endpoints behind", async () => {
+  const [authorization, token, registration] = ["authorize", "token", "register"].map(
+    (it) => `${server.issuerOrigin}/${it}`,
+  ) as [string, string, string];
+  const oauth = { endpoints: { authorization, token, registration, revocation: null }, assume_pkce: true };
+  const account = await Account.connected(home, server.url, { oauth });
+  const other = await Misbehaving.start();
+  await account.edit({ mcp_url: other.url });
+  await account.signIn();
+  expect([server.issuer.grants.length, other.issuer.grants.length]).toEqual([1, 1]);
 });
 
 test("a URL edited to another resource on the same host takes no token along", async () => {

@@ -1,6 +1,6 @@
 // Each row names a behaviour seen in the field, and sets the one misbehaving server up to show it.
 import { beforeAll, expect, test } from "vitest";
-import { Misbehaving, type Quirks, type Route } from "../../servers/misbehaving/index.ts";
+import { Misbehaving, type Quirks, type Route, type Seen } from "../../servers/misbehaving/index.ts";
 import { defer, Home, type LanyardError } from "../../support/index.ts";
 import { Account, type Adding } from "../account.ts";
 
@@ -62,6 +62,8 @@ export function refuses(rows: Record<string, RefusedRow>): void {
     await expectWorking(server, await Account.connected(home, server.url, fixed));
   });
 }
+
+export const isRefresh = ({ params }: Seen) => params.get("grant_type") === "refresh_token";
 
 /** One parameter of each request to a route. */
 export function sent(server: Misbehaving, route: Route, name: string): (string | null)[] {

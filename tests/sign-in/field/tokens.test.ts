@@ -180,5 +180,16 @@ describe("a token reply", () => {
         expect(server.refreshes).toEqual([]);
       },
     },
+    "with no refresh token outlasts a 401 that was the server's own fault": {
+      token: withFields({ refresh_token: undefined }),
+      async check(server, account) {
+        server.quirks.mcp = () => server.unauthorized();
+        expect((await account.callFails()).error).toBe("sign_in_needed");
+        expect((await account.show()).status).toBe("expired");
+        server.quirks.mcp = undefined;
+        expect(await account.call()).toBe("account-1");
+        await expect.poll(async () => (await account.show()).status).toBe("active");
+      },
+    },
   });
 });

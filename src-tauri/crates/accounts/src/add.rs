@@ -133,9 +133,8 @@ impl Accounts {
         let title = discovery.await.map_err(|failure| trail.failed(failure))?;
 
         // An address says nothing about a server, so its own name is better.
-        let is_nameless = connection.url.is_loopback() || connection.url.expose().domain().is_none();
         let stem = title
-            .filter(|_| is_nameless)
+            .filter(|_| connection.url.is_loopback() || is_bare_address(&connection.url))
             .or(connection.preset.clone())
             .unwrap_or_else(|| stem(&connection.url));
         let saving = self.vault.change(move |snapshot| {
@@ -178,9 +177,51 @@ fn over(own: OAuthChoices, mut preset: OAuthChoices) -> OAuthChoices {
     }
 }
 
-/// The first part of the host that says whose it is: `linear` of `mcp.linear.app`.
+fn is_bare_address(url: &ServerUrl) -> bool {
+    url.expose().domain().is_none_or(|name| name.trim_end_matches('.') == "localhost")
+}
+
+/// The first part of the URL that says whose it is: `linear` of `mcp.linear.app`, or `wiki` of
+/// `localhost:8080/wiki/mcp`. With none, the address at least tells two servers apart.
 fn stem(url: &ServerUrl) -> String {
-    let host = url.expose().domain().unwrap_or("local");
-    let mut parts = host.rsplit_once('.').map_or(host, |(start, _)| start).split('.');
-    parts.find(|part| !["mcp", "api", "www", "app", "ai", "server"].contains(part)).unwrap_or(host).into()
+    let is_telling = |part: &&str| !["mcp", "api", "www", "app", "ai", "server"].contains(part);
+    let host = url.expose().host_str().unwrap_or_default();
+    if !is_bare_address(url) {
+        let mut parts = host.rsplit_once('.').map_or(host, |(start, _)| start).split('.');
+        return parts.find(is_telling).unwrap_or(host).into();
+    }
+    // Only a plain word, so that no key in the path becomes a name.
+    let is_word = |part: &&str| {
+        part.len() > 2
+            && part.bytes().all(|b| b.is_ascii_lowercase() || b == b'-')
+            && !["sse", "http", "stream", "messages"].contains(part)
+            && url.secret_parts().all(|secret| secret != *part)
+    };
+    match url.expose().path().split('/').filter(is_telling).find(is_word) {
+        Some(word) => word.into(),
+        None if url.is_loopback() => {
+            format!("localhost-{}", url.expose().port_or_known_default().unwrap_or_default())
+        }
+        None => format!("ip-{host}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_that_gives_no_name_is_named_by_its_url() {
+        for (url, name) in [
+            ("https://mcp.linear.app/sse", "linear"),
+            ("http://wiki.localhost:8080/mcp", "wiki"),
+            ("http://localhost:8080/api/v1/wiki/mcp", "wiki"),
+            ("http://127.0.0.1:8080/mcp", "localhost-8080"),
+            ("http://[::1]:9000/sse", "localhost-9000"),
+            ("https://10.1.2.3/mcp", "ip-10-1-2-3"),
+            ("https://10.1.2.3/abcdefghijklmnopqrstuvwx/mcp", "ip-10-1-2-3"),
+        ] {
+            assert_eq!(ConnectionName::pick(&stem(&url.parse().unwrap()), |_| true).as_str(), name, "{url}");
+        }
+    }
 }

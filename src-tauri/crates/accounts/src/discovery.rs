@@ -108,12 +108,14 @@ pub async fn survey(trail: &Arc<Trail>, draft: &mut Connection, seek: Seek) -> R
     if works_as_it_is && (seek == Seek::IfAsked || !draft.headers.is_empty()) {
         return Ok(as_it_is());
     }
-    let resource = match resource::find(&**trail, &draft.url, challenge.as_ref(), &draft.choices).await {
-        // Metadata at the root of an open server's host may be about another endpoint.
-        Ok(resource) => resource.filter(|resource| is_wanted || failure.is_some() || resource.is_exact),
-        Err(_) if !is_wanted || draft.choices.endpoints.is_some() => None,
-        Err(invalid) => return Err(invalid),
-    };
+    let in_use = draft.oauth().map(|oauth| oauth.issuer.name.as_str());
+    let resource =
+        match resource::find(&**trail, &draft.url, challenge.as_ref(), &draft.choices, in_use).await {
+            // Metadata at the root of an open server's host may be about another endpoint.
+            Ok(resource) => resource.filter(|resource| is_wanted || failure.is_some() || resource.is_exact),
+            Err(_) if !is_wanted || draft.choices.endpoints.is_some() => None,
+            Err(invalid) => return Err(invalid),
+        };
     let probe_failed = |failure: Error| {
         trail.note(StepKind::Probe, StepOutcome::Failed, failure.detail.clone());
         let fix = Fix::EnterToken { redirect_uri: redirect_uri.clone() };
@@ -156,7 +158,7 @@ fn merge(probed: Option<Challenge>, stored: Option<Challenge>) -> Option<Challen
     let Some(mut challenge) = probed else { return stored };
     if let Some(stored) = stored {
         challenge.resource_metadata.extend(stored.resource_metadata);
-        crate::client::add_scopes(&mut challenge.scopes, stored.scopes);
+        crate::scopes::add_scopes(&mut challenge.scopes, stored.scopes);
     }
     Some(challenge)
 }

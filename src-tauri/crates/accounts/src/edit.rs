@@ -27,6 +27,8 @@ impl Accounts {
             (draft.sign_in, draft.headers, draft.challenge, draft.preset) =
                 (SignIn::None, vec![], None, None);
             set_headers(&mut draft, request.headers.clone());
+            // The old endpoints would have the old issuer make a token for the new server.
+            draft.choices = request.oauth.clone().unwrap_or_default();
         }
         let secret_only =
             request.client_secret.as_ref().and(draft.oauth()).map(|oauth| oauth.client.id.clone());
@@ -50,6 +52,9 @@ impl Accounts {
             check_name(snapshot, &draft)?;
             let stored = snapshot.connection_mut(&seen.id)?;
             set_plain(stored, &request);
+            if is_other_server {
+                stored.missing_scopes.clear();
+            }
             (stored.choices, stored.headers, stored.preset) =
                 (draft.choices.clone(), draft.headers.clone(), draft.preset.clone());
             if needs_discovery { adopt(stored, &seen, draft) } else { Ok(()) }

@@ -3,15 +3,19 @@
 mod add;
 mod blank;
 mod client;
+mod client_metadata;
+mod consent;
 mod credential;
 mod discovery;
 mod edit;
+mod history;
 mod line;
 mod loopback;
 mod presets;
 mod refresh;
 mod report;
 mod revoke;
+mod scopes;
 mod sign_in;
 mod status;
 mod trail;
@@ -24,7 +28,7 @@ use lanyard_model::{ConnectionId, Error};
 use lanyard_net::Net;
 use lanyard_vault::Vault;
 use parking_lot::Mutex;
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -42,6 +46,8 @@ pub struct Accounts {
     loopback: loopback::Loopback,
     /// Exchanges and refreshes: work that spends something, and so must be saved before the broker stops.
     spending: TaskTracker,
+    /// Wakes the timer for a refresh whose reply was lost.
+    refresh_owed: Notify,
     closed: CancellationToken,
 }
 
@@ -50,7 +56,7 @@ pub struct Accounts {
 struct Live {
     /// Held while the grant is spent or revoked.
     refreshing: tokio::sync::Mutex<()>,
-    refreshes: Mutex<refresh::History>,
+    refreshes: Mutex<history::History>,
     credential: Mutex<Option<Arc<credential::Credential>>>,
     /// The last request's failure to reach the server or to be let in.
     server_trouble: Mutex<Option<Error>>,
@@ -72,6 +78,7 @@ impl Accounts {
             live: Mutex::default(),
             loopback: loopback::Loopback::new(arrivals),
             spending: TaskTracker::new(),
+            refresh_owed: Notify::new(),
             closed: CancellationToken::new(),
         });
         accounts.in_background(Arc::clone(&accounts).keep_fresh());

@@ -7,62 +7,51 @@ use lanyard_local::now;
 use lanyard_model::api::Event;
 use lanyard_model::connection::{Connection, SignIn, Status};
 use lanyard_model::sign_in::Grant;
-use lanyard_model::{Code, Error, Result, Secret, Timestamp};
-use lanyard_oauth::token::{self, FailureKind};
+use lanyard_model::{Code, Error, Result, Secret};
+use lanyard_oauth::token::{self, Failure, FailureKind};
 
 use crate::Accounts;
-use crate::status::sign_in_needed;
+use crate::status::{is_still_tried, sign_in_needed};
 use crate::trail::Trail;
 
-/// Refusals in unknown words, one after another, that count as a dead grant.
-const UNRECOGNISED: u32 = 3;
+const LAPSED: &str = "the token has expired, and there is no refresh token";
+/// Longer than for other requests: an issuer that answers after Lanyard has hung up has still rotated the token.
+const REFRESH_TIME: Duration = Duration::from_secs(60);
+/// How long a broker that is stopping waits for a refresh. The next broker waits a little longer for it.
+const STOP_TIME: Duration = Duration::from_secs(40);
 /// How long a call waits for a refresh while its token is still good.
 const COURTESY: Duration = Duration::from_secs(2);
 /// Timers stand still while the machine sleeps, so the wall clock is read at least this often.
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 
-#[derive(Default)]
-pub struct History {
-    attempts: u64,
-    failures: u32,
-    unrecognised: u32,
-    last_failure: Option<Error>,
-    /// For the timer. An agent's call does not wait for this.
-    not_before: Timestamp,
-}
-
-impl History {
-    pub fn trouble(&self) -> Option<Error> {
-        self.last_failure.clone().filter(|failure| failure.code != Code::SignInNeeded)
-    }
-}
-
 impl Accounts {
     /// The connection with a token that is fit to send.
     pub(crate) async fn ready(self: &Arc<Self>, connection: Arc<Connection>) -> Result<Arc<Connection>> {
         let now = now();
+        // It lapsed by a clock that has been put right since.
+        if connection.status_reason.as_deref() == Some(LAPSED)
+            && connection.grant().is_some_and(|grant| !grant.has_lapsed(now))
+        {
+            Box::pin(self.set_status(&connection, Status::Active, None, None)).await;
+            return self.vault.snapshot().connection(&connection.id).cloned();
+        }
         let why = match (connection.status_at(now), &connection.sign_in) {
-            (Status::Active, _)
-            | (Status::Pending, SignIn::None)
-            | (Status::Expired, SignIn::Token { .. }) => None,
+            (Status::Active, _) | (Status::Pending, SignIn::None) => None,
+            _ if is_still_tried(&connection) => None,
             (Status::Pending, _) => Some("it has never been signed in"),
-            _ => Some(
-                connection
-                    .status_reason
-                    .as_deref()
-                    .unwrap_or("the token has expired, and there is no refresh token"),
-            ),
+            _ => Some(connection.status_reason.as_deref().unwrap_or(LAPSED)),
         };
         if let Some(why) = why {
             return Err(sign_in_needed(&connection, why));
         }
         let Some(grant) = connection.grant().filter(|grant| grant.is_due(now)) else { return Ok(connection) };
-        let refresh = Box::pin(self.refresh(&connection));
         let usable_for = grant.expires_at.map_or(Duration::ZERO, |expiry| now.until(expiry));
-        let result = if usable_for > COURTESY * 2 {
-            tokio::time::timeout(COURTESY, refresh).await.unwrap_or(Ok(()))
+        let result = if usable_for <= COURTESY * 2 {
+            Box::pin(self.refresh(&connection)).await
+        } else if self.live(&connection.id).refreshes.lock().pause_left(now).is_zero() {
+            tokio::time::timeout(COURTESY, Box::pin(self.refresh(&connection))).await.unwrap_or(Ok(()))
         } else {
-            refresh.await
+            Ok(())
         };
         match result {
             Err(failure) if failure.code == Code::SignInNeeded || grant.has_lapsed(lanyard_local::now()) => {
@@ -86,7 +75,7 @@ impl Accounts {
             let Some((grant, Some(token))) = grant.map(|grant| (grant, &grant.refresh_token)) else {
                 return Ok(());
             };
-            if live.refreshes.lock().attempts != attempts || connection.status != Status::Active {
+            if live.refreshes.lock().answers_for(attempts) || connection.status != Status::Active {
                 return live.refreshes.lock().last_failure.clone().map_or(Ok(()), Err);
             }
             if accounts.closed.is_cancelled() {
@@ -98,44 +87,51 @@ impl Accounts {
     }
 
     async fn spend(self: &Arc<Self>, connection: &Connection, grant: &Grant, token: &Secret) -> Result<()> {
-        let trail = Trail::new(self, connection, None);
-        let mut result = token::refresh(&*trail, grant, token, now()).await;
-        // The issuer may have rotated the token and lost the reply. Its grace for the old one is short.
-        if result.as_ref().is_err_and(|failure| {
-            failure.kind == FailureKind::Uncertain && failure.error.code != Code::TimedOut
-        }) {
-            result = token::refresh(&*trail, grant, token, now()).await;
-        }
+        let trail = Trail::waiting(self, connection, REFRESH_TIME);
+        let asking = async {
+            match token::refresh(&trail, grant, token, now()).await {
+                // The issuer may have rotated the token and lost the reply. Its grace for the old one is short.
+                Err(failure)
+                    if failure.kind == FailureKind::Uncertain && failure.error.code != Code::TimedOut =>
+                {
+                    let again = token::refresh(&trail, grant, token, now()).await;
+                    again.map_err(|it| {
+                        if it.kind == FailureKind::Outage { Failure { kind: failure.kind, ..it } } else { it }
+                    })
+                }
+                answer => answer,
+            }
+        };
+        let out_of_time = async {
+            self.closed.cancelled().await;
+            tokio::time::sleep(STOP_TIME).await;
+        };
+        let answer = tokio::select! {
+            answer = asking => answer,
+            () = out_of_time => return Err(stopping()),
+        };
         let live = self.live(&connection.id);
-        let unrecognised = live.refreshes.lock().unrecognised;
-        let (result, unrecognised) = match result {
-            Ok(new) => (self.save_refreshed(connection, token.clone(), new).await, 0),
-            Err(failure) => match failure.kind {
-                FailureKind::Outage | FailureKind::Uncertain => (Err(failure.error), unrecognised),
-                FailureKind::Unrecognised if unrecognised + 1 < UNRECOGNISED => {
-                    let detail = format!("The issuer did not refresh the token ({}).", failure.said);
-                    (Err(Error::new(Code::ServerFailed, detail, "Lanyard will try again.")), unrecognised + 1)
-                }
-                FailureKind::Refused | FailureKind::Unrecognised => {
-                    let why = format!("the issuer refused to refresh the token ({})", failure.said);
-                    self.set_status(connection, Status::Revoked, Some(&why), None).await;
-                    (Err(sign_in_needed(connection, &why)), 0)
-                }
-            },
+        let result = match &answer {
+            Ok(new) => self.save_refreshed(connection, token.clone(), new.clone()).await,
+            Err(failure) if live.refreshes.lock().is_fatal(failure, grant) => {
+                let why = format!("the issuer refused to refresh the token ({})", failure.said);
+                self.set_status(connection, Status::Revoked, Some(&why), None).await;
+                Err(sign_in_needed(connection, &why))
+            }
+            Err(failure) if failure.kind == FailureKind::Unrecognised => {
+                let detail = format!("The issuer did not refresh the token ({}).", failure.said);
+                Err(Error::new(Code::ServerFailed, detail, "Lanyard will try again."))
+            }
+            Err(failure) => Err(failure.error.clone()),
         };
         let mut history = live.refreshes.lock();
-        let failures = if result.is_ok() { 0 } else { history.failures + 1 };
-        let not_before = now().after(Duration::from_secs(1 << failures.min(8)));
-        if failures > 0 || history.failures > 0 {
+        if result.is_err() || history.failures > 0 {
             self.vault.announce(Event::Changed);
         }
-        *history = History {
-            attempts: history.attempts + 1,
-            failures,
-            unrecognised,
-            last_failure: result.clone().err(),
-            not_before,
-        };
+        history.record(answer.as_ref().err(), result.clone().err());
+        if history.is_owed {
+            self.refresh_owed.notify_one();
+        }
         result
     }
 
@@ -161,15 +157,13 @@ impl Accounts {
                 self.vault.snapshot().connections.values().filter(|it| it.status == Status::Active)
             {
                 let Some(grant) = connection.grant() else { continue };
-                let Some(due) = grant.refresh_at().or(grant.expires_at) else { continue };
                 let live = self.live(&connection.id);
-                let due = due.max(live.refreshes.lock().not_before.min(now.after(Duration::from_secs(300))));
+                let Some(due) = live.refreshes.lock().next_due(grant, now) else { continue };
                 if due <= now && live.refreshing.try_lock().is_ok() {
                     let (accounts, connection) = (Arc::clone(&self), Arc::clone(connection));
                     self.in_background(async move {
                         if connection.status_at(now) == Status::Expired {
-                            let why = "the token has expired, and there is no refresh token";
-                            accounts.set_status(&connection, Status::Expired, Some(why), None).await;
+                            accounts.set_status(&connection, Status::Expired, Some(LAPSED), None).await;
                         } else {
                             // The failure is kept, and shown beside the status.
                             let _ = accounts.refresh(&connection).await;
@@ -179,7 +173,10 @@ impl Accounts {
                 let left = if due <= now { Duration::from_secs(1) } else { now.until(due) };
                 sleep = Some(sleep.unwrap_or(LONGEST_SLEEP).min(left));
             }
-            let _ = tokio::time::timeout(sleep.unwrap_or(Duration::MAX), changes.changed()).await;
+            tokio::select! {
+                _ = tokio::time::timeout(sleep.unwrap_or(Duration::MAX), changes.changed()) => {}
+                () = self.refresh_owed.notified() => {}
+            }
         }
     }
 }

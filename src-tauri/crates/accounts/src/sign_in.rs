@@ -13,6 +13,7 @@ use lanyard_oauth::{issuer, token};
 
 use crate::discovery::Seek;
 use crate::loopback::Port;
+use crate::scopes::add_scopes;
 use crate::trail::Trail;
 use crate::{Accounts, client, edit};
 
@@ -112,7 +113,7 @@ impl Accounts {
         deep_link: bool,
     ) -> Result<Consent> {
         let mut oauth = draft.oauth().ok_or_else(no_sign_in)?.clone();
-        let consent = client::consent(trail, &draft, &mut oauth, deep_link)
+        let consent = crate::consent::prepare(trail, &draft, &mut oauth, deep_link)
             .await
             .map_err(|failure| trail.failed(failure))?;
         let port = self.loopback.listen_for(&consent.terms.client.redirect_uri)?;
@@ -273,7 +274,7 @@ fn save_grant(connection: &mut Connection, grant: Grant) -> Result<()> {
     (oauth.client, oauth.grant) = (grant.terms.client.clone(), Some(grant));
     let stepped_up = std::mem::take(&mut connection.missing_scopes);
     if let Some(chosen) = &mut connection.choices.scopes {
-        client::add_scopes(chosen, stepped_up);
+        add_scopes(chosen, stepped_up);
     }
     (connection.status, connection.status_reason, connection.challenge) = (Status::Active, None, None);
     Ok(())

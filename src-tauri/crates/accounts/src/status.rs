@@ -2,13 +2,25 @@
 
 use std::sync::Arc;
 
+use lanyard_local::now;
 use lanyard_model::api::Event;
 use lanyard_model::connection::{Connection, SignIn, Status};
-use lanyard_model::sign_in::Challenge;
+use lanyard_model::sign_in::{Challenge, Grant};
 use lanyard_model::{Code, Error, Fix, Result};
 use lanyard_net::Response;
 
 use crate::{Accounts, Live, credential};
+
+const ONLY_TOKEN_REFUSED: &str = "the server refuses the token, and there is no refresh token";
+
+/// A token that cannot be refreshed is still tried after a refusal, which may have been the server's own fault.
+pub fn is_still_tried(connection: &Connection) -> bool {
+    let is_only_refused = |grant: &Grant| {
+        connection.status_reason.as_deref() == Some(ONLY_TOKEN_REFUSED) && !grant.has_lapsed(now())
+    };
+    connection.status == Status::Expired
+        && (connection.oauth().is_none() || connection.grant().is_some_and(is_only_refused))
+}
 
 /// What an agent is told in place of a challenge, which would start a sign-in of its own.
 pub fn sign_in_needed(connection: &Connection, why: &str) -> Error {
@@ -43,9 +55,8 @@ impl Accounts {
             Err(failure) => Some(failure.clone()),
         };
         self.set_trouble(&live.server_trouble, trouble);
-        // A pasted token is still tried after a refusal, since that may have been the server's own fault.
         let is_accepted = response.as_ref().is_ok_and(|response| response.status().is_success());
-        if is_accepted && connection.status == Status::Expired && connection.oauth().is_none() {
+        if is_accepted && is_still_tried(connection) {
             let (accounts, connection) = (Arc::clone(self), Arc::clone(connection));
             self.in_background(
                 async move { accounts.set_status(&connection, Status::Active, None, None).await },
@@ -61,7 +72,7 @@ impl Accounts {
             _ if connection.grant().is_some_and(|grant| grant.refresh_token.is_some()) => {
                 (connection.status, "the server refuses even a fresh token")
             }
-            _ => (Status::Expired, "the server refuses the token, and there is no refresh token"),
+            _ => (Status::Expired, ONLY_TOKEN_REFUSED),
         };
         let error = sign_in_needed(connection, why);
         if status == Status::Active {
@@ -78,7 +89,7 @@ impl Accounts {
             let id = connection.id.clone();
             let saving = self.vault.change(move |snapshot| {
                 let missing = &mut snapshot.connection_mut(&id)?.missing_scopes;
-                crate::client::add_scopes(missing, challenge.scopes);
+                crate::scopes::add_scopes(missing, challenge.scopes);
                 missing.truncate(200);
                 Ok(())
             });
@@ -131,7 +142,7 @@ impl Accounts {
     /// After a new sign-in or a revocation, old troubles no longer apply.
     pub(crate) fn forget_troubles(&self, connection: &Connection) {
         let live = self.live(&connection.id);
-        *live.refreshes.lock() = crate::refresh::History::default();
+        *live.refreshes.lock() = crate::history::History::default();
         self.set_trouble(&live.server_trouble, None);
         self.set_trouble(&live.sign_in_trouble, None);
     }

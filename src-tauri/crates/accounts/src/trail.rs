@@ -1,23 +1,29 @@
 //! Lanyard's own requests for one connection: each is recorded, and shown as a step.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use lanyard_local::now;
 use lanyard_model::activity::{Activity, Outcome};
 use lanyard_model::api::Event;
 use lanyard_model::connection::Connection;
-use lanyard_model::{Code, Error, Result, Step, StepKind, StepOutcome, shown_url};
+use lanyard_model::{Code, Error, Result, Step, StepKind, StepOutcome, limits, shown_url};
 use lanyard_net::{Fetched, Fetcher, Reach, Request};
+use lanyard_oauth::retry_after;
 use parking_lot::Mutex;
 use url::Url;
 
 use crate::Accounts;
 
+/// A pause that a server asks for is sat out once, if it is no longer than this.
+const SHORT_PAUSE: Duration = Duration::from_secs(5);
+
 pub struct Trail {
     pub accounts: Arc<Accounts>,
     connection: Connection,
     job: Option<String>,
+    /// For each request.
+    time: Duration,
     steps: Mutex<Vec<Step>>,
     /// The request that the next note is about, and when it began.
     last: Mutex<Option<(String, Instant)>>,
@@ -25,8 +31,13 @@ pub struct Trail {
 
 impl Trail {
     pub fn new(accounts: &Arc<Accounts>, connection: &Connection, job: Option<String>) -> Arc<Self> {
+        Arc::new(Self { job, ..Self::waiting(accounts, connection, limits::FETCH_TIME) })
+    }
+
+    /// One that gives each request `time`.
+    pub fn waiting(accounts: &Arc<Accounts>, connection: &Connection, time: Duration) -> Self {
         let (accounts, connection) = (Arc::clone(accounts), connection.clone());
-        Arc::new(Self { accounts, connection, job, steps: Mutex::default(), last: Mutex::default() })
+        Self { accounts, connection, job: None, time, steps: Mutex::default(), last: Mutex::default() }
     }
 
     pub fn begin(&self, sent: String) {
@@ -54,10 +65,8 @@ impl Trail {
     fn hide(&self, text: &str) -> String {
         self.connection.url.hide_in(text)
     }
-}
 
-impl Fetcher for Trail {
-    async fn fetch(
+    async fn send(
         &self,
         kind: StepKind,
         credential: Option<&'static str>,
@@ -76,8 +85,13 @@ impl Fetcher for Trail {
         };
         let (Accounts { vault, net, .. }, started) = (&*self.accounts, Instant::now());
         let reach = Reach::of(&self.connection);
-        let fetched =
-            Fetched::within_limits(net.send(&vault.snapshot().settings.network, &reach, request)).await;
+        let fetching = async {
+            net.send(&vault.snapshot().settings.network, &reach, request)
+                .await?
+                .read(limits::DOCUMENT_BYTES)
+                .await
+        };
+        let fetched = lanyard_net::within(self.time, fetching).await;
         let (outcome, detail, received_bytes) = match &fetched {
             Ok(reply) => {
                 (Outcome::of_status(reply.status.as_u16()), reply.status.to_string(), reply.body.len() as u64)
@@ -88,6 +102,30 @@ impl Fetcher for Trail {
         vault.record(Activity { outcome, detail: Some(detail), received_bytes, micros, ..activity });
         fetched
             .map(|reply| if reply.status.is_success() { reply } else { reply.hiding(|body| self.hide(body)) })
+    }
+}
+
+impl Fetcher for Trail {
+    async fn fetch(
+        &self,
+        kind: StepKind,
+        credential: Option<&'static str>,
+        request: Request,
+    ) -> Result<Fetched> {
+        let Request { method, url, headers, body } = &request;
+        let first = Request {
+            method: method.clone(),
+            url: url.clone(),
+            headers: headers.clone(),
+            body: body.clone(),
+        };
+        let reply = self.send(kind, credential, first).await?;
+        let Some(pause) = retry_after::read(&reply).filter(|pause| *pause <= SHORT_PAUSE) else {
+            return Ok(reply);
+        };
+        self.note(kind, StepOutcome::Miss, format!("{}: waiting as asked", reply.status));
+        tokio::time::sleep(pause).await;
+        self.send(kind, credential, request).await
     }
 
     fn note(&self, kind: StepKind, outcome: StepOutcome, received: String) {

@@ -6,6 +6,7 @@ pub mod consent;
 pub mod issuer;
 pub mod registration;
 pub mod resource;
+pub mod retry_after;
 pub mod revocation;
 pub mod token;
 

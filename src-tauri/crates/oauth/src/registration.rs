@@ -6,6 +6,7 @@ use lanyard_net::{Fetched, Fetcher, Request};
 use serde_json::{Value, json};
 
 use crate::document::{endpoint, seconds, text};
+use crate::retry_after;
 
 /// Why a registration failed.
 pub enum Refusal {
@@ -114,7 +115,6 @@ pub async fn register(
 fn description(redirect_uris: &[String], auth_method: AuthMethod) -> Value {
     json!({
         "client_name": "Lanyard",
-
         "application_type": "native",
         "redirect_uris": redirect_uris,
         "grant_types": ["authorization_code", "refresh_token"],
@@ -169,13 +169,13 @@ fn is_advertised(issuer: &Issuer, method: AuthMethod) -> bool {
 
 fn refusal(issuer: &Issuer, reply: &Fetched, said: &str) -> Refusal {
     let detail = format!("{} did not register Lanyard: {said}.", excerpt(&issuer.name));
-    let failure = |next| Error::new(Code::DiscoveryFailed, detail, next);
+    let failure = |next: &str| Error::new(Code::DiscoveryFailed, detail, next);
     match reply.status.as_u16() {
         // A plain 500 is how some issuers refuse a redirect URI.
         500 => Refusal::ByIssuer(failure(
             "Try again later, or register an app of your own and enter its client id.",
         )),
-        _ if reply.is_outage() => Refusal::Outage(failure("Try again later.")),
+        _ if reply.is_outage() => Refusal::Outage(failure(&retry_after::advice(reply))),
         403 if reply.is_html() => Refusal::ByIssuer(failure(
             "A firewall probably blocked the request. Try another network, or enter a client id of your own.",
         )),

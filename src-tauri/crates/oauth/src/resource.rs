@@ -7,6 +7,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::document::{self, at_origin, texts};
+use crate::issuer::is_same;
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 
@@ -15,18 +16,20 @@ pub struct Resource {
     pub name: String,
     /// It names this very URL, and not a parent of it.
     pub is_exact: bool,
-    /// The first of its `authorization_servers`.
+    /// Of its `authorization_servers`, the one in use, or else the first.
     pub issuer: String,
     pub scopes: Vec<String>,
     pub metadata: Value,
 }
 
-/// At the URLs that the challenge names, then the well-known path form, then the root.
+/// At the URLs that the challenge names, then the well-known path form, then the root. A server may list its
+/// issuers in any order, and leaving the one `in_use` would cost the sign-in.
 pub async fn find(
     fetcher: &impl Fetcher,
     server: &ServerUrl,
     challenge: Option<&Challenge>,
     choices: &OAuthChoices,
+    in_use: Option<&str>,
 ) -> Result<Option<Resource>> {
     let url = server.expose();
     let named = challenge.into_iter().flat_map(|challenge| &challenge.resource_metadata);
@@ -38,7 +41,8 @@ pub async fn find(
     document::find(fetcher, StepKind::ResourceMetadata, candidates, |metadata| {
         let (names, issuers) = (texts(&metadata, "resource"), texts(&metadata, "authorization_servers"));
         let fitting = names.iter().find(|name| check(server, name, choices).is_ok());
-        let (Some(name), Some(issuer)) = (fitting.or(names.first()), issuers.first()) else {
+        let known = issuers.iter().find(|issuer| in_use.is_some_and(|in_use| is_same(issuer, in_use)));
+        let (Some(name), Some(issuer)) = (fitting.or(names.first()), known.or(issuers.first())) else {
             return Ok(None);
         };
         let summary = format!("resource {}, issuer {}", excerpt(name), excerpt(issuer));

@@ -1,5 +1,7 @@
 //! The token endpoint: exchanging a code, and refreshing.
 
+use std::time::Duration;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
@@ -11,7 +13,7 @@ use url::form_urlencoded;
 
 use crate::challenge::split_scopes;
 use crate::document::{endpoint, seconds, text, texts};
-use crate::{consent, providers};
+use crate::{consent, providers, retry_after};
 
 /// The codes by which issuers say that a grant, or its client, is dead.
 const DEAD: [&str; 9] = [
@@ -32,6 +34,8 @@ pub struct Failure {
     pub error: Error,
     /// The issuer's own words, or the status.
     pub said: String,
+    /// How long the issuer asked to be left alone.
+    pub retry_after: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +44,7 @@ pub enum FailureKind {
     Refused,
     /// A refusal in words that are not known. It may pass.
     Unrecognised,
-    /// No network, a 429, a 5xx or a web page. It says nothing about the grant.
+    /// No network, a 429, a 5xx, a web page or a gateway's own refusal. It says nothing about the grant.
     Outage,
     /// The request went out and no answer came, so the issuer may have rotated the token.
     Uncertain,
@@ -182,7 +186,7 @@ async fn ask<'a>(
         Err(error) => {
             let was_sent = matches!(error.code, Code::ServerFailed | Code::TimedOut);
             let kind = if was_sent { FailureKind::Uncertain } else { FailureKind::Outage };
-            Err(Failure { kind, said: error.detail.clone(), error })
+            Err(Failure { kind, said: error.detail.clone(), error, retry_after: None })
         }
     };
     match &answer {
@@ -213,32 +217,48 @@ fn read(reply: &Fetched, client: &Client, sent: &Secret) -> Result<Map<String, V
         };
         let next = "Lanyard uses bearer tokens only. Ask the server's operator for those.";
         let error = Error::new(Code::SignInFailed, format!("The issuer cannot be used: {said}."), next);
-        return Err(Failure { kind: FailureKind::Refused, error, said });
+        return Err(Failure { kind: FailureKind::Refused, error, said, retry_after: None });
     }
     let (code, description) = error_in(&fields, client, sent);
-    let is_passing =
-        matches!(code.as_deref(), Some("temporarily_unavailable" | "server_error" | "slow_down"));
-    let is_answer = code.is_some() || reply.status.is_client_error();
-    if reply.is_outage()
-        || reply.is_html()
-        || (code.is_none() && reply.is_labelled_html())
-        || is_passing
-        || !is_answer
-    {
-        let said = code.map_or_else(
-            || format!("{} with no token", reply.status),
-            |code| format!("{}, {}", reply.status, excerpt(&code)),
-        );
-        let detail = format!("The issuer's token endpoint is unavailable ({said}).");
-        return Err(Failure {
-            kind: FailureKind::Outage,
-            error: Error::new(Code::ServerFailed, detail, "Try again later."),
-            said,
-        });
+    match code.as_deref() {
+        Some(code) if is_refusal(reply, Some(code)) => Err(refusal(code, description.as_deref())),
+        None if is_refusal(reply, None) => Err(refusal(&reply.status.to_string(), description.as_deref())),
+        code => Err(outage(reply, code)),
     }
-    let code = code.unwrap_or_else(|| reply.status.to_string());
-    let kind = if DEAD.contains(&code.as_str()) { FailureKind::Refused } else { FailureKind::Unrecognised };
-    Err(Failure { kind, error: consent::refusal(&code, description.as_deref()), said: excerpt(&code) })
+}
+
+/// RFC 6749, section 5.2, has an issuer refuse under a 400 or a 401. Some use a 200, a 403 or a 422. A bare 403
+/// or a 404 is what a gateway says while the issuer behind it is being deployed.
+fn is_refusal(reply: &Fetched, code: Option<&str>) -> bool {
+    match (reply.status.as_u16(), code) {
+        _ if reply.is_outage() || reply.is_html() => false,
+        (_, Some("temporarily_unavailable" | "server_error" | "slow_down")) => false,
+        (200..=299 | 400 | 401 | 403 | 422, Some(_)) => true,
+        (_, Some(code)) => DEAD.contains(&code),
+        (400 | 401 | 422, None) => !reply.is_labelled_html(),
+        (_, None) => false,
+    }
+}
+
+fn refusal(code: &str, description: Option<&str>) -> Failure {
+    let kind = if DEAD.contains(&code) { FailureKind::Refused } else { FailureKind::Unrecognised };
+    Failure { kind, error: consent::refusal(code, description), said: excerpt(code), retry_after: None }
+}
+
+fn outage(reply: &Fetched, code: Option<&str>) -> Failure {
+    let said = code.map_or_else(
+        || format!("{} with no token", reply.status),
+        |code| format!("{}, {}", reply.status, excerpt(code)),
+    );
+    let next = match reply.status.as_u16() {
+        300..=399 | 404 | 405 | 410 => {
+            "Try again later. If it has moved, `lanyard rediscover` finds it.".into()
+        }
+        _ => retry_after::advice(reply),
+    };
+    let error =
+        Error::new(Code::ServerFailed, format!("The issuer's token endpoint is unavailable ({said})."), next);
+    Failure { kind: FailureKind::Outage, error, said, retry_after: retry_after::read(reply) }
 }
 
 /// What a reply leaves out stays as it was, and no odd field costs the tokens.
