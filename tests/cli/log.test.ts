@@ -1,8 +1,19 @@
 import { expect, test } from "vitest";
+import type { Misbehaving } from "../servers/misbehaving/index.ts";
 import { type Activity, type ActivityHour, RawAgent, type Trial } from "../support/index.ts";
 import { openShop } from "./shop.ts";
 
 const lines = (text: string) => text.split("\n").slice(0, -1);
+
+/** Until the function that it returns is called. */
+function holdRefunds(server: Misbehaving): () => void {
+  const [usualShop, release] = [server.quirks.mcp, Promise.withResolvers<undefined>()];
+  server.quirks.mcp = async (request, usual, self) => {
+    if (request.body.includes("refund")) await release.promise;
+    return usualShop?.(request, usual, self) ?? usual();
+  };
+  return () => release.resolve(undefined);
+}
 
 test("the log is filtered, paged past the API's page size, exported and replayed", async () => {
   const { home } = await openShop();
@@ -36,16 +47,12 @@ test("following prints each call once, with its outcome", async () => {
   const follow = home.start(["log", "--follow", "--calls-only", "--json"]);
   await follow.printed(/list_orders/);
 
-  const [usualShop, release] = [server.quirks.mcp, Promise.withResolvers<undefined>()];
-  server.quirks.mcp = async (request, usual, self) => {
-    if (request.body.includes("refund")) await release.promise;
-    return usualShop?.(request, usual, self) ?? usual();
-  };
+  const release = holdRefunds(server);
   const slow = home.json(["call", "shop", "refund"]);
   await expect.poll(() => home.json(["log", "--outcome", "unknown", "--calls-only"])).toHaveLength(1);
   await home.json(["call", "shop", "delete_order"]);
   await follow.printed(/delete_order/);
-  release.resolve(undefined);
+  release();
   await slow;
   await follow.printed(/refund.*\n/);
   const rows = lines(follow.stdout).map((line) => JSON.parse(line) as Activity);
@@ -53,5 +60,28 @@ test("following prints each call once, with its outcome", async () => {
     "list_orders ok",
     "delete_order ok",
     "refund ok",
+  ]);
+});
+
+test("following waits for a call that is already running, but not for one that a crash cut off", async () => {
+  const { home, server } = await openShop();
+  const release = holdRefunds(server);
+  const unended = () => home.json(["log", "--outcome", "unknown", "--calls-only"]);
+  const cutOff = home.run(["call", "shop", "refund"]);
+  await expect.poll(unended).toHaveLength(1);
+  await home.killBroker();
+  await cutOff;
+  await home.json(["unlock"]);
+  const slow = home.json(["call", "shop", "refund"]);
+  await expect.poll(unended).toHaveLength(2);
+
+  const follow = home.start(["log", "--follow", "--calls-only", "--json"]);
+  await follow.printed(/refund/);
+  release();
+  await slow;
+  await follow.printed(/"outcome":"ok".*\n/);
+  expect(lines(follow.stdout).map((line) => (JSON.parse(line) as Activity).outcome)).toEqual([
+    "unknown",
+    "ok",
   ]);
 });

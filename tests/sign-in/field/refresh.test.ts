@@ -5,24 +5,52 @@ import {
   json,
   type Json,
   type Misbehaving,
+  NOT_FOUND,
   oauthError,
   page,
   type Quirk,
-  type Seen,
   typed,
   when,
   withFields,
 } from "../../servers/misbehaving/index.ts";
 import { type BrokerStatus, defer, type Revocation, sleep, until } from "../../support/index.ts";
 import type { Account } from "../account.ts";
-import { home, onceConnected, sent } from "./rows.ts";
+import { home, isRefresh, onceConnected, sent } from "./rows.ts";
 
-const isRefresh = ({ params }: Seen) => params.get("grant_type") === "refresh_token";
 const onRefresh = (answer: Answer | Quirk) => when(isRefresh, answer);
 
 async function callAfterDrop(server: Misbehaving, account: Account): Promise<void> {
   server.issuer.dropAccessTokens();
   expect(await account.call()).toBe("account-1");
+}
+
+const slowly: Quirk = async (_, usual) => {
+  const answer = usual();
+  await sleep(1000);
+  return answer;
+};
+
+/** Sends a request while a refresh is under way, and hangs up once the request has taken effect. */
+async function giveUpDuringRefresh(
+  server: Misbehaving,
+  account: Account,
+  route: string,
+  hasBegun: () => Promise<boolean>,
+) {
+  const [release, caller] = [Promise.withResolvers<undefined>(), new AbortController()];
+  server.quirks.token = async (_, usual) => {
+    const answer = usual();
+    await release.promise;
+    return answer;
+  };
+  server.issuer.dropAccessTokens();
+  void account.call().catch(() => undefined);
+  await until("the refresh", () => server.refreshes.length);
+  const request = home.api.send("POST", route, undefined, caller.signal);
+  await until("the request to take effect", hasBegun);
+  caller.abort();
+  await expect(request).rejects.toThrow();
+  return () => release.resolve(undefined);
 }
 
 describe("a refresh", () => {
@@ -39,11 +67,6 @@ describe("a refresh", () => {
       });
     },
   });
-  const slowly: Quirk = async (_, usual) => {
-    const answer = usual();
-    await sleep(1000);
-    return answer;
-  };
 
   onceConnected({
     "keeps the refresh token and scopes that its reply leaves out": threeInARow(false, {
@@ -119,6 +142,17 @@ describe("a refresh", () => {
         await callAfterDrop(server, account);
       },
     },
+    "is saved before the vault opens again, although whoever locked it gave up": {
+      async check(server, account) {
+        const isLocked = async () => (await home.api.get<BrokerStatus>("/api/status")).vault === "locked";
+        const release = await giveUpDuringRefresh(server, account, "/api/vault/lock", isLocked);
+        const unlocking = home.api.post("/api/vault/unlock");
+        await Promise.race([unlocking, sleep(2000)]);
+        release();
+        await unlocking;
+        await callAfterDrop(server, account);
+      },
+    },
     "is on disk before its token is used": {
       async check(server, account) {
         server.issuer.dropAccessTokens();
@@ -182,6 +216,9 @@ describe("a passing fault changes no status, and the next call tries again at on
     "a 429": passes(oauthError("slow_down", 429)),
     "a 400 that says temporarily_unavailable": passes(oauthError("temporarily_unavailable")),
     "a firewall's page": passes(page(403)),
+    "a gateway's bare 403": passes(json(403, { message: "Forbidden" })),
+    "a gateway's 404 during a deployment": passes(NOT_FOUND),
+    "a framework's 404": passes(json(404, { error: "Not Found" })),
     "a captive portal's page": passes(page(200)),
     "a broken connection": passes(BROKEN_CONNECTION),
     "while the access token, which is still good, goes on being used": {
@@ -215,6 +252,7 @@ describe("a dead grant is shown as revoked, with the server's code, and one sign
 
   onceConnected({
     invalid_grant: dies("invalid_grant", oauthError("invalid_grant")),
+    "invalid_grant under a 403": dies("invalid_grant", oauthError("invalid_grant", 403)),
     "an error under a 200": dies("bad_refresh_token", oauthError("bad_refresh_token", 200)),
     "a code in a field of its own": dies(
       "refresh_token_not_found",
@@ -280,6 +318,15 @@ describe("revocation", () => {
           outcome: "still_held",
           detail: expect.stringContaining("access token"),
         }),
+    },
+    "cuts calls off while a refresh is under way, and revokes its token though the caller gave up": {
+      async check(server, account) {
+        const isRevoked = async () => (await account.show()).status === "revoked";
+        const release = await giveUpDuringRefresh(server, account, `${account.path}/revoke`, isRevoked);
+        expect((await account.callFails()).error).toBe("sign_in_needed");
+        release();
+        await expect.poll(() => sent(server, "revoke", "token")[0]).toBe(server.issuer.grants[0]?.refresh);
+      },
     },
     "is not confirmed by a web page": { revoke: () => page(200, "Welcome"), ...ends("still_held") },
     "disconnects though the server is down": { revoke: () => page(503), ...ends("still_held") },

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use lanyard_local::{Home, files};
+use lanyard_local::{Home, files, now};
 use lanyard_model::api::{BrokerStatus, CreateVault, Event, VaultState};
 use lanyard_model::settings::Settings;
-use lanyard_model::{Code, Error, Fix, Result, VERSION};
+use lanyard_model::{Code, Error, Fix, Result, Timestamp, VERSION};
 use lanyard_vault::{Folder, Key, Unpacked, Vault};
 use tokio::sync::{Mutex, MutexGuard, broadcast, watch};
 use tokio_util::sync::CancellationToken;
@@ -15,7 +15,6 @@ use tokio_util::sync::CancellationToken;
 use crate::agents::port::{self, Port};
 use crate::open::Open;
 use crate::owner::{Proofs, unsettled};
-
 use crate::runtime_files::Lending;
 
 /// How long a request waits for the keychain, which may be showing a prompt.
@@ -31,6 +30,7 @@ pub struct Broker {
     pub lending: Lending,
     /// The open vault, or why there is none.
     pub state: watch::Sender<Result<Arc<Open>>>,
+    started_at: Timestamp,
     /// Held while the vault is made, opened or closed.
     turn: Mutex<()>,
     is_trying_keychain: watch::Sender<bool>,
@@ -50,6 +50,7 @@ impl Broker {
             proofs: Proofs::default(),
             port: Port::default(),
             lending: Lending::default(),
+            started_at: now(),
             turn: Mutex::default(),
             is_trying_keychain: watch::Sender::new(false),
             was_dismissed: false.into(),
@@ -86,6 +87,7 @@ impl Broker {
         let restored = settings.as_ref().and_then(|settings| settings.restored.as_ref()).map(|_| unsettled());
         BrokerStatus {
             pid: std::process::id(),
+            started_at: self.started_at,
             version: VERSION.into(),
             home: self.home.path().display().to_string(),
             socket: self.home.owner_socket().display().to_string(),
@@ -133,17 +135,35 @@ impl Broker {
     }
 
     /// It stays locked, keychain or not, until the owner unlocks it.
-    pub async fn lock(&self) -> Result<()> {
+    pub async fn lock(self: &Arc<Self>) -> Result<()> {
         if !self.folder.exists() {
             return Err(no_vault());
         }
-        let marked = files::open_private(&self.home.locked_marker());
-        self.close(self.with_way_in(locked())).await;
-        marked.map(drop)
+        self.to_the_end(async |broker| {
+            let turn = broker.turn.lock().await;
+            let marked = files::open_private(&broker.home.locked_marker());
+            broker.close_in_turn(&turn, broker.with_way_in(locked())).await;
+            marked.map(drop)
+        })
+        .await
     }
 
-    pub async fn close(&self, why: Error) {
-        self.close_in_turn(&self.turn.lock().await, why).await;
+    pub async fn close(self: &Arc<Self>, why: Error) {
+        let closing = self.to_the_end(async |broker| {
+            broker.close_in_turn(&broker.turn.lock().await, why).await;
+            Ok(())
+        });
+        // It fails only if the task panics, and the vault is then no longer in use either.
+        drop(closing.await);
+    }
+
+    /// For work that a caller which hangs up must not leave half done. A vault that was opened again before the
+    /// last one's refreshes were saved would spend their tokens a second time.
+    async fn to_the_end<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(Arc<Self>) -> F,
+    ) -> Result<T> {
+        tokio::spawn(work(Arc::clone(self))).await.map_err(interrupted)?
     }
 
     async fn close_in_turn(&self, _: &MutexGuard<'_, ()>, why: Error) {
@@ -156,9 +176,7 @@ impl Broker {
 
     /// Puts a restored vault in place, and says where the one before it is kept.
     pub async fn replace(self: &Arc<Self>, unpacked: Unpacked) -> Result<Option<String>> {
-        let broker = Arc::clone(self);
-        // A caller that hangs up must not leave it half done.
-        let replacing = tokio::spawn(async move {
+        self.to_the_end(async |broker| {
             let turn = broker.turn.lock().await;
             broker.close_in_turn(&turn, locked()).await;
             let moving = broker.with_folder(|folder| {
@@ -167,8 +185,8 @@ impl Broker {
             });
             let (kept, key) = moving.await?;
             broker.unlock_in_turn(&turn, key).await.map(|()| kept.map(|path| path.display().to_string()))
-        });
-        replacing.await.map_err(interrupted)?
+        })
+        .await
     }
 
     /// The vault is damaged, or only a passphrase could open it, which may be forgotten. No proof is possible then.
@@ -216,8 +234,12 @@ impl Broker {
         tokio::spawn(async move {
             let began = Instant::now();
             match broker.with_folder(Folder::key_from_keychain).await {
-                Ok(key) if !broker.home.locked_marker().exists() => drop(broker.unlock(key).await),
-                Ok(_) => {}
+                Ok(key) => {
+                    let turn = broker.turn.lock().await;
+                    if !broker.home.locked_marker().exists() {
+                        drop(broker.unlock_in_turn(&turn, key).await);
+                    }
+                }
                 Err(why) => {
                     broker.was_dismissed.store(began.elapsed() > Duration::from_secs(2), Ordering::Relaxed);
                     broker.stay_locked(broker.with_way_in(explained(why)));
@@ -257,7 +279,12 @@ impl Broker {
     }
 
     fn stay_locked(&self, why: Error) {
-        if self.current().is_err_and(|old| old != why) {
+        // What the passphrase has shown about the vault itself matters more than a missing keychain.
+        let says_more = |old: &Error| {
+            matches!(old.code, Code::VaultDamaged | Code::VaultTooNew)
+                && why.code == Code::KeychainUnavailable
+        };
+        if self.current().is_err_and(|old| old != why && !says_more(&old)) {
             self.set(Err(why));
         }
     }

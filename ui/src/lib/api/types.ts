@@ -201,7 +201,7 @@ path: string | null, passphrase: string, };
 
 export type BackedUp = { path: string, };
 
-export type BrokerStatus = { pid: number, version: string, home: string, socket: string, vault: VaultState, 
+export type BrokerStatus = { pid: number, started_at: Timestamp, version: string, home: string, socket: string, vault: VaultState, 
 /**
  * Why the vault is locked, with the next step.
  */

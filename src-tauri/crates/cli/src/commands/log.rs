@@ -156,9 +156,13 @@ async fn follow(owner: &Owner, filter: ActivityFilter) -> Result<()> {
     let any = ActivityFilter { outcome: None, ..filter.clone() };
     let mut newest =
         read(owner, ActivityFilter { after: None, ..any.clone() }, 1).await?.first().map_or(0, |row| row.id);
-    let limit = filter.limit.unwrap_or(if filter.after.is_some() { u32::MAX } else { 20 });
-    show(&read(owner, ActivityFilter { before: Some(newest + 1), ..filter }, limit).await?)?;
-    let mut running = BTreeSet::new();
+    let earlier = ActivityFilter { before: Some(newest + 1), ..filter };
+    let holds_back = wanted != Some(Outcome::Unknown);
+    let mut running = if holds_back { still_running(owner, &earlier).await? } else { BTreeSet::new() };
+    let limit = earlier.limit.unwrap_or(if earlier.after.is_some() { u32::MAX } else { 20 });
+    let mut rows = read(owner, earlier, limit).await?;
+    rows.retain(|row| !running.contains(&row.id));
+    show(&rows)?;
     loop {
         if !matches!(events.next().await?, Event::Activity) {
             continue;
@@ -172,11 +176,18 @@ async fn follow(owner: &Owner, filter: ActivityFilter) -> Result<()> {
             );
         }
         running = rows
-            .extract_if(.., |row| row.outcome == Outcome::Unknown && wanted != Some(Outcome::Unknown))
+            .extract_if(.., |row| holds_back && row.outcome == Outcome::Unknown)
             .map(|row| row.id)
             .collect();
         show(&rows)?;
     }
+}
+
+/// A call with no outcome from before this broker started was cut off, and will never have one.
+async fn still_running(owner: &Owner, filter: &ActivityFilter) -> Result<BTreeSet<i64>> {
+    let since = filter.since.max(Some(owner.client().status().await?.started_at));
+    let unended = ActivityFilter { outcome: Some(Outcome::Unknown), since, ..filter.clone() };
+    Ok(read(owner, unended, u32::MAX).await?.iter().map(|row| row.id).collect())
 }
 
 async fn export(owner: &Owner, route: &str) -> Result<()> {

@@ -10,6 +10,8 @@ use crate::{ConnectionId, ConnectionName, Error, Secret, Step, Timestamp, expose
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct BrokerStatus {
     pub pid: u32,
+    #[serde(default)]
+    pub started_at: Timestamp,
     pub version: String,
     pub home: String,
     pub socket: String,
