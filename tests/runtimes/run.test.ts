@@ -92,13 +92,27 @@ test("a URL that is not the connection's starts nothing", async () => {
   expect(existsSync(new UserFile(home, "ran").path)).toBe(false);
 });
 
-test("a run's keys do not outlast the broker", async () => {
+test("a run outlasts its broker, and its keys still die when it is killed", async () => {
   const { home } = await withNotes();
   await home.json(["attach", "notes", "--agent", "other", "--http"]);
   const { running, entries, file } = await begin(home, { lent: { connection: "notes" } });
   await home.restartBroker();
+  await home.killBroker();
+  await home.json(["unlock"]);
+  expect([await knock(entries().lent), existsSync(file)]).toEqual([200, true]);
+  await running.stop("SIGKILL");
   await expect.poll(() => knock(entries().lent)).toBe(401);
+  expect(existsSync(file)).toBe(false);
+  expect(readFileSync(`${home.path}/run/broker.log`, "utf8")).toBe("");
+});
+
+test("a run that ends while there is no broker leaves no key alive", async () => {
+  const { home } = await withNotes();
+  await home.json(["attach", "notes", "--agent", "other", "--http"]);
+  const { running, entries, file } = await begin(home, { lent: { connection: "notes" } });
+  await home.killBroker();
   running.child.stdin.write("\n");
   expect([(await running.ended).code, existsSync(file)]).toEqual([7, false]);
-  expect(readFileSync(`${home.path}/run/broker.log`, "utf8")).toBe("");
+  await home.json(["unlock"]);
+  await expect.poll(() => knock(entries().lent)).toBe(401);
 });

@@ -1,7 +1,6 @@
 //! `lanyard run`. A run lasts as long as its caller stays on the line, so not even a kill leaves its keys alive.
 
 use std::convert::Infallible;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -17,11 +16,7 @@ use lanyard_runtimes::{Document, Runtime};
 use super::entries::{Viewer, names};
 use super::proof::Owner;
 use super::shapes::{Failed, Input, Reply, Shown};
-use crate::broker::Broker;
-use crate::runtime_files::settle;
-
-/// Ends the run when it is dropped.
-struct Running(Arc<Broker>, RunId);
+use crate::runtime_files::runs::{Running, finish, folder};
 
 pub async fn start(viewer: Viewer, Input(request): Input<StartRun>) -> Result<Body, Failed> {
     let (broker, agent) = (&viewer.owner.broker, &request.agent);
@@ -38,8 +33,7 @@ pub async fn start(viewer: Viewer, Input(request): Input<StartRun>) -> Result<Bo
         .await?;
 
     let run = RunId::random();
-    broker.lending.runs.lock().insert(run.clone());
-    let (running, mut ways) = (Running(Arc::clone(broker), run.clone()), vec![]);
+    let (running, mut ways) = (Running::begin(broker, &run), vec![]);
     if let Some(open) = open {
         for connection in beyond {
             let (id, start) = (connection.id.clone(), Start::default());
@@ -80,25 +74,4 @@ pub async fn start(viewer: Viewer, Input(request): Input<StartRun>) -> Result<Bo
 pub async fn end(owner: Owner, Path(run): Path<String>) -> Reply<()> {
     finish(&owner.broker, &run.parse()?).await;
     Ok(Shown(()))
-}
-
-async fn finish(broker: &Broker, run: &RunId) {
-    broker.lending.runs.lock().remove(run);
-    // It is gone already if the run was ended by name.
-    drop(std::fs::remove_dir_all(folder(broker, run)));
-    // A locked vault is tidied when it opens.
-    if let Ok(open) = broker.current() {
-        settle(broker, &open).await;
-    }
-}
-
-fn folder(broker: &Broker, run: &RunId) -> PathBuf {
-    broker.home.runs_dir().join(run.as_str())
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let (broker, run) = (Arc::clone(&self.0), self.1.clone());
-        tokio::spawn(async move { finish(&broker, &run).await });
-    }
 }

@@ -1,5 +1,6 @@
 //! The one door to runtimes' files: each edit is made together with the vault's record of it.
 
+pub mod runs;
 mod settle;
 
 use std::collections::{BTreeMap, HashSet};

@@ -14,15 +14,15 @@ use lanyard_model::runtime_file::{Original, Slot};
 use lanyard_model::{AgentName, Result, RunId, Snapshot};
 use lanyard_runtimes::{Runtime, Step, Target};
 
-use super::{Files, Plan, attach};
+use super::{Files, Plan, attach, runs};
 use crate::agents::sockets::Sockets;
 use crate::broker::Broker;
 use crate::open::Open;
 
 pub async fn keep_settled(broker: &Arc<Broker>) {
     let (mut state, mut sockets) = (broker.state.subscribe(), Sockets::default());
-    // No run outlives its broker.
-    drop(std::fs::remove_dir_all(broker.home.runs_dir()));
+    // First, since settling ends the keys of every run that is not known.
+    runs::resume(broker);
     loop {
         let current = state.borrow_and_update().clone();
         let following = async {

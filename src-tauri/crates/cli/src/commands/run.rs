@@ -1,6 +1,7 @@
 //! Runs a command with a definition whose connections are lent for that run alone.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::PathBuf;
 use std::process::{Child, ExitStatus};
 
@@ -42,6 +43,8 @@ impl Run {
         };
         let mut held = owner.hold("/api/runs", &request).await?;
         let RunStarted { run, file, notes: warnings } = first_line(&mut held).await?;
+        // It tells a later broker that the run goes on. Where it cannot be had, the run ends with this broker.
+        let _sign_of_life = File::open(&file).inspect(|file| drop(file.lock_shared()));
         note(Text::new(format_args!("Run {run}. `lanyard log --run {run}` lists what it sent.")));
         notes(&warnings);
 
@@ -55,7 +58,7 @@ impl Run {
         let status = supervise(|| command.spawn()).await;
 
         if owner.client().send::<()>("DELETE", &format!("/api/runs/{run}"), &()).await.is_err() {
-            // The broker has stopped, and its runs' keys died with it.
+            // The broker has stopped. The next one finds no lock, and ends the keys.
             drop(std::fs::remove_file(&file));
         }
         let status = status.map_err(|cause| {
