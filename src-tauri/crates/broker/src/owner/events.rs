@@ -56,6 +56,8 @@ pub async fn start_window_when_needed(broker: &Broker) {
     let mut newest = None;
     loop {
         if matches!(events.recv().await, Ok(Event::Approvals) | Err(_)) {
+            // One look covers every event so far.
+            events = events.resubscribe();
             let waiting = broker.current().map(|open| open.gate.approvals()).unwrap_or_default();
             let latest = waiting.iter().map(|approval| approval.asked_at).max();
             // Once for each new question, so that a window which the owner has quit stays closed.
@@ -65,6 +67,8 @@ pub async fn start_window_when_needed(broker: &Broker) {
                     tokio::time::sleep(Duration::from_secs(5)).await;
                 }
             }
+            // A look costs as much as there are questions, so a burst of them shares one.
+            tokio::time::sleep(Duration::from_millis(250)).await;
         }
     }
 }

@@ -71,8 +71,15 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
 }
 
 fn unfit(cause: impl std::fmt::Display) -> Failed {
+    let mut cause = cause.to_string();
+    // Serde quotes a string that is in the wrong place, and it may be a secret.
+    if let Some((start, end)) =
+        cause.find("string \"").zip(cause.rfind("\", expected")).filter(|(start, end)| start < end)
+    {
+        cause.replace_range(start..=end, "a string");
+    }
     Error::invalid(
-        format!("The request cannot be read: {}.", excerpt(&cause.to_string())),
+        format!("The request cannot be read: {}.", excerpt(&cause)),
         "Correct it and send it again.",
     )
     .into()
@@ -91,4 +98,16 @@ pub fn changes<T: Shape + Default>(request: &T, secret: &[&str]) -> String {
         }
     });
     said.collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_misplaced_string_is_not_repeated() {
+        let cause = serde_json::from_str::<Vec<u8>>(r#""X-Key: \", expected s3cret""#).unwrap_err();
+        let detail = &unfit(cause).0.detail;
+        assert!(detail.contains("invalid type: a string, expected a sequence"), "{detail}");
+    }
 }
