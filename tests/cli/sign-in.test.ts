@@ -59,6 +59,14 @@ test("a token and a header's value come from standard input, a line each", async
   expect((await home.run(["call", "keys", "whoami"])).stdout).toBe("key-holder\n");
 });
 
+test("a header's value as an argument gets a warning where its name says that it is a secret", async () => {
+  const [home, server] = [new Home(), await Misbehaving.start(wantsHeader("x-api-key", "s3cret"))];
+  const headers = ["--header", "X-Team: web", "--header", "X-API-Key: s3cret"];
+  const { code, stderr } = await home.run(["add", server.url, "--allow-private", ...headers]);
+  expect([code, stderr.match(/--header [\w-]+/g)]).toEqual([0, ["--header X-API-Key"]]);
+  expect(stderr).not.toContain("s3cret");
+});
+
 test.for([["--bearer", "s3cret"], ["--api-key=s3cret"], ["--client-id", "a", "--client-secret", "s3cret"]])(
   "a secret as an argument is refused, and not repeated: %s",
   async (flags) => {

@@ -11,6 +11,7 @@ use lanyard_model::sign_in::{AuthMethod, Endpoints, IssuerPair, OAuthChoices};
 use lanyard_model::{Error, Result, Secret};
 
 use crate::input::{self, changed};
+use crate::output::{Text, WARN, note};
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Reaching the server")]
@@ -244,7 +245,20 @@ fn header(text: &str) -> Result<Header> {
         return Err(Error::invalid("A header is not a name, a colon and a value.", next));
     }
     let value = match value {
-        Some(value) => Secret::new(value),
+        Some(value) => {
+            if ["auth", "cookie", "key", "secret", "token"]
+                .iter()
+                .any(|word| name.to_lowercase().contains(word))
+            {
+                note(Text::styled(
+                    WARN,
+                    format_args!(
+                        "Other programs can read an argument, and your shell may keep it. `--header {name}` alone asks for the value."
+                    ),
+                ));
+            }
+            Secret::new(value)
+        }
         None => {
             Secret::new(input::secret(&format!("Value of {}", lanyard_model::inert(name)))?.expose().trim())
         }

@@ -41,7 +41,7 @@ pub struct Tools {
     /// Show what waits for review, as a diff
     #[arg(long, conflicts_with = "accept")]
     changes: bool,
-    /// Accept what waits for review
+    /// Accept what waits for review. Without --review it is shown first, and a terminal asks
     #[arg(long)]
     accept: bool,
     /// Accept only this tool's change, or `:instructions`
@@ -52,6 +52,7 @@ pub struct Tools {
     review: Option<String>,
 }
 
+const INSTRUCTIONS: &str = ":instructions";
 pub const HEADING: [&str; 4] = ["TOOL", "POLICY", "SERVER SAYS", "RULE"];
 
 impl Tools {
@@ -59,8 +60,15 @@ impl Tools {
         let name = &self.catalogue.name;
         let mut view = self.catalogue.refreshed(owner).await?;
         if self.accept {
+            // Without the token of a review, nothing says that anyone has seen this text.
+            if self.review.is_none() && waiting(&view) > 0 {
+                note(changes(&view, &self.only));
+                if input::can_ask() {
+                    input::confirm("Let agents see this?")?;
+                }
+            }
             let (instructions, tools): (Vec<_>, Vec<_>) =
-                self.only.iter().cloned().partition(|it| it == ":instructions");
+                self.only.iter().cloned().partition(|it| it == INSTRUCTIONS);
             let request = AcceptChanges {
                 tools: (!self.only.is_empty()).then_some(tools),
                 instructions: !instructions.is_empty(),
@@ -76,7 +84,7 @@ impl Tools {
         }
         if self.changes {
             let changed: Vec<_> = view.tools.iter().filter(|tool| tool.pending.is_some()).collect();
-            owner.out.show(&changed, |_| changes(&view))?;
+            owner.out.show(&changed, |_| changes(&view, &[]))?;
             note(Text::new(match waiting(&view) {
                 0 => "Nothing waits for review.".into(),
                 _ => {
@@ -189,10 +197,12 @@ fn definition(tool: &ToolView) -> Text {
     ])
 }
 
-fn changes(view: &CatalogueView) -> Text {
+/// All of them, unless `only` names some.
+fn changes(view: &CatalogueView, only: &[String]) -> Text {
+    let is_wanted = |name: &str| only.is_empty() || only.iter().any(|it| it == name);
     let pretty =
         |definition: &Option<Value>| definition.as_ref().map(|it| format!("{it:#}")).unwrap_or_default();
-    let tools = view.tools.iter().filter_map(|tool| {
+    let tools = view.tools.iter().filter(|tool| is_wanted(&tool.name)).filter_map(|tool| {
         Some(diff(
             &format!("{} ({})", tool.name, state(tool)?),
             &pretty(&tool.accepted),
@@ -200,9 +210,8 @@ fn changes(view: &CatalogueView) -> Text {
         ))
     });
     let old = view.instructions.as_deref().unwrap_or_default();
-    Text::paragraphs(
-        view.pending_instructions.iter().map(|new| diff("The server's instructions", old, new)).chain(tools),
-    )
+    let instructions = view.pending_instructions.iter().filter(|_| is_wanted(INSTRUCTIONS));
+    Text::paragraphs(instructions.map(|new| diff("The server's instructions", old, new)).chain(tools))
 }
 
 fn diff(title: &str, old: &str, new: &str) -> Text {
