@@ -7,7 +7,7 @@ use lanyard_local::now;
 use lanyard_model::api::Event;
 use lanyard_model::connection::{Connection, SignIn, Status};
 use lanyard_model::sign_in::Grant;
-use lanyard_model::{Code, Error, Result, Secret};
+use lanyard_model::{Code, Error, Result, Secret, limits};
 use lanyard_oauth::token::{self, Failure, FailureKind};
 
 use crate::Accounts;
@@ -15,8 +15,6 @@ use crate::status::{is_still_tried, sign_in_needed};
 use crate::trail::Trail;
 
 const LAPSED: &str = "the token has expired, and there is no refresh token";
-/// Longer than for other requests: an issuer that answers after Lanyard has hung up has still rotated the token.
-const REFRESH_TIME: Duration = Duration::from_secs(60);
 /// How long a broker that is stopping waits for a refresh. The next broker waits a little longer for it.
 const STOP_TIME: Duration = Duration::from_secs(40);
 /// How long a call waits for a refresh while its token is still good.
@@ -87,7 +85,7 @@ impl Accounts {
     }
 
     async fn spend(self: &Arc<Self>, connection: &Connection, grant: &Grant, token: &Secret) -> Result<()> {
-        let trail = Trail::waiting(self, connection, REFRESH_TIME);
+        let trail = Trail::waiting(self, connection, limits::REFRESH_TIME);
         let asking = async {
             match token::refresh(&trail, grant, token, now()).await {
                 // The issuer may have rotated the token and lost the reply. Its grace for the old one is short.

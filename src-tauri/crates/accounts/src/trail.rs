@@ -9,7 +9,6 @@ use lanyard_model::api::Event;
 use lanyard_model::connection::Connection;
 use lanyard_model::{Code, Error, Result, Step, StepKind, StepOutcome, limits, shown_url};
 use lanyard_net::{Fetched, Fetcher, Reach, Request};
-use lanyard_oauth::retry_after;
 use parking_lot::Mutex;
 use url::Url;
 
@@ -120,7 +119,7 @@ impl Fetcher for Trail {
             body: body.clone(),
         };
         let reply = self.send(kind, credential, first).await?;
-        let Some(pause) = retry_after::read(&reply).filter(|pause| *pause <= SHORT_PAUSE) else {
+        let Some(pause) = reply.retry_after().filter(|pause| *pause <= SHORT_PAUSE) else {
             return Ok(reply);
         };
         self.note(kind, StepOutcome::Miss, format!("{}: waiting as asked", reply.status));

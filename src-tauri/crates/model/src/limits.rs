@@ -10,6 +10,10 @@ pub const NESTING: usize = 100;
 pub const DOCUMENT_BYTES: usize = 1 << 20;
 /// One such fetch, from connecting to the last byte.
 pub const FETCH_TIME: Duration = Duration::from_secs(20);
+/// A refresh. It is longer, since an issuer that answers after Lanyard has hung up has still rotated the token.
+pub const REFRESH_TIME: Duration = Duration::from_secs(60);
+/// The pause that a server may ask for, so that a mistaken header keeps no connection out of use for long.
+pub const RETRY_AFTER: Duration = Duration::from_secs(15 * 60);
 /// Opening a TCP and TLS connection.
 pub const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// One request that Lanyard makes to an MCP server for itself.

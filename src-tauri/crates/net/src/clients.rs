@@ -15,6 +15,12 @@ use url::Url;
 use crate::guard::{self, GuardedResolver};
 use crate::{Lookup, Range, Request, Response};
 
+/// Open requests to one host through one client. A client has one HTTP/2 connection to a host, on which whatever
+/// is past the server's limit waits without end, and RFC 9113 has that limit at 100 or more.
+const STREAMS: usize = 80;
+/// What HTTP/2 lets a server send on one stream that nobody reads.
+const STREAM_WINDOW: u32 = 2 << 20;
+
 /// Where one connection's requests may go, and whom they trust.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Reach {
@@ -31,8 +37,16 @@ pub struct Net {
 struct Pool {
     /// The settings that the clients were made with.
     network: Network,
-    clients: HashMap<(Reach, Route), Client>,
+    clients: HashMap<(Reach, Route), Vec<Lane>>,
 }
+
+struct Lane {
+    client: Client,
+    /// By host. Each open request holds a copy.
+    seats: HashMap<String, Seat>,
+}
+
+pub(crate) type Seat = Arc<()>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Route {
@@ -67,11 +81,11 @@ impl Net {
     pub async fn send(&self, network: &Network, reach: &Reach, request: Request) -> Result<Response> {
         reach.range.check(&request.url)?;
         let route = route(network, &request.url);
-        let client = self.client(network, reach, route)?;
+        let (client, seat) = self.client(network, reach, route, request.url.authority())?;
         let mut outgoing = reqwest::Request::new(request.method, request.url);
         *outgoing.headers_mut() = request.headers;
         *outgoing.body_mut() = request.body.map(Into::into);
-        client.execute(outgoing).await.map(Response::new).map_err(|cause| {
+        client.execute(outgoing).await.map(|response| Response::new(response, seat)).map_err(|cause| {
             let failure = failure(&cause, route == Route::Proxied);
             // A client reads the trust roots once, and the owner may be about to add one.
             if failure.fix == Some(Fix::TrustCa) {
@@ -81,18 +95,30 @@ impl Net {
         })
     }
 
-    fn client(&self, network: &Network, reach: &Reach, route: Route) -> Result<Client> {
+    fn client(
+        &self,
+        network: &Network,
+        reach: &Reach,
+        route: Route,
+        host: &str,
+    ) -> Result<(Client, Option<Seat>)> {
         let mut pool = self.pool.lock();
         if pool.network != *network {
             *pool = Pool { network: network.clone(), clients: HashMap::new() };
         }
-        let key = (reach.clone(), route);
-        if let Some(client) = pool.clients.get(&key) {
-            return Ok(client.clone());
+        let lanes = pool.clients.entry((reach.clone(), route)).or_default();
+        let has_room =
+            |lane: &Lane| lane.seats.get(host).is_none_or(|seat| Arc::strong_count(seat) <= STREAMS);
+        let at = lanes.iter().position(has_room).unwrap_or(lanes.len());
+        if at == lanes.len() {
+            lanes.push(Lane { client: self.build(network, reach, route)?, seats: HashMap::new() });
         }
-        let client = self.build(network, reach, route)?;
-        pool.clients.insert(key, client.clone());
-        Ok(client)
+        let Lane { client, seats } = &mut lanes[at];
+        // Plain http is HTTP/1.1, which has a connection for each request.
+        let seat = (route != Route::Plain).then(|| {
+            seats.get(host).cloned().unwrap_or_else(|| Arc::clone(seats.entry(host.into()).or_default()))
+        });
+        Ok((client.clone(), seat))
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the door")]
@@ -104,6 +130,9 @@ impl Net {
             .connect_timeout(limits::CONNECT_TIME)
             // Finds a connection that died while the machine slept, before a call has waited long on it.
             .http2_keep_alive_interval(Duration::from_secs(30))
+            // Room for every stream, so that those of an agent which has stopped reading hold up no others.
+            .http2_initial_stream_window_size(STREAM_WINDOW)
+            .http2_initial_connection_window_size(STREAM_WINDOW * STREAMS as u32)
             .no_proxy();
         let builder = match network.proxy.as_ref().filter(|_| route == Route::Proxied) {
             Some(proxy) => builder.proxy(parse_proxy(proxy)?),

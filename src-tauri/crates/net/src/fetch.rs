@@ -9,7 +9,7 @@ use lanyard_model::{Code, Error, Result, StepKind, StepOutcome, excerpt, limits}
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::clients::failure;
+use crate::clients::{Seat, failure};
 
 pub struct Request {
     pub method: Method,
@@ -19,7 +19,10 @@ pub struct Request {
 }
 
 /// A reply whose body is still to come.
-pub struct Response(reqwest::Response);
+pub struct Response(
+    reqwest::Response,
+    #[expect(dead_code, reason = "it is held until the body is dropped")] Option<Seat>,
+);
 
 /// A whole reply.
 #[derive(Clone, Debug)]
@@ -60,8 +63,8 @@ impl Request {
 }
 
 impl Response {
-    pub(crate) fn new(response: reqwest::Response) -> Self {
-        Self(response)
+    pub(crate) fn new(response: reqwest::Response, seat: Option<Seat>) -> Self {
+        Self(response, seat)
     }
 
     pub fn status(&self) -> StatusCode {
@@ -82,6 +85,8 @@ impl Response {
     }
 
     pub async fn chunk(&mut self) -> Result<Option<Bytes>> {
+        // A compressed body is ready for a thousand times its length, and the broker has one thread.
+        tokio::task::coop::consume_budget().await;
         self.0.chunk().await.map_err(|cause| failure(&cause, false))
     }
 
@@ -135,7 +140,7 @@ impl Fetched {
 
     /// A fault that passes, as against an answer.
     pub fn is_outage(&self) -> bool {
-        self.status.is_server_error() || [408, 425, 429].contains(&self.status.as_u16())
+        is_outage(self.status)
     }
 
     /// With its body passed through `hide`. That must come before any excerpt, which could cut a secret in two.
@@ -169,7 +174,26 @@ pub fn too_long(limit: usize) -> Error {
     Error::new(Code::LimitExceeded, detail, "Ask the server for less at a time.")
 }
 
+pub(crate) fn is_outage(status: StatusCode) -> bool {
+    status.is_server_error() || [408, 425, 429].contains(&status.as_u16())
+}
+
 fn has_type(headers: &HeaderMap, wanted: &str) -> bool {
     let essence = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
     essence.is_some_and(|essence| essence.trim().eq_ignore_ascii_case(wanted))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn reading_a_body_that_is_always_ready_lets_other_tasks_run() {
+        let mut response = Response::new(http::Response::new("ready").into(), None);
+        let other = tokio::spawn(async {});
+        for _ in 0..1000 {
+            response.chunk().await.unwrap();
+        }
+        assert!(other.is_finished());
+    }
 }

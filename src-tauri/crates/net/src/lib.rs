@@ -3,6 +3,7 @@
 mod clients;
 mod fetch;
 mod guard;
+mod retry_after;
 
 pub use clients::{Net, Reach, check_ca, check_proxy};
 pub use fetch::{Fetched, Fetcher, Request, Response, too_long, within};

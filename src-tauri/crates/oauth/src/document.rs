@@ -5,8 +5,6 @@ use lanyard_net::{Fetcher, Request};
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::retry_after;
-
 /// The first document that `read` accepts. `read` gives `None` for one that lacks the required fields, and an
 /// error for one that fails a check. Absent means that every address clearly has none: an outage or a failed
 /// check is an error, so that no caller falls back on a guess.
@@ -47,8 +45,7 @@ pub async fn find<T>(
             _ if fetched.is_outage() => {
                 fetcher.note(kind, StepOutcome::Failed, fetched.describe());
                 let detail = format!("{} answered {}.", shown_url(&url), fetched.describe());
-                outage =
-                    outage.or(Some(Error::new(Code::ServerFailed, detail, retry_after::advice(&fetched))));
+                outage = outage.or(Some(Error::new(Code::ServerFailed, detail, fetched.when_to_retry())));
             }
             _ => fetcher.note(kind, StepOutcome::Miss, fetched.describe()),
         }

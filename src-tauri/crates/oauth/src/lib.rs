@@ -6,7 +6,6 @@ pub mod consent;
 pub mod issuer;
 pub mod registration;
 pub mod resource;
-pub mod retry_after;
 pub mod revocation;
 pub mod token;
 

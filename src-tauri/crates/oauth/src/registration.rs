@@ -6,7 +6,6 @@ use lanyard_net::{Fetched, Fetcher, Request};
 use serde_json::{Value, json};
 
 use crate::document::{endpoint, seconds, text};
-use crate::retry_after;
 
 /// Why a registration failed.
 pub enum Refusal {
@@ -175,7 +174,7 @@ fn refusal(issuer: &Issuer, reply: &Fetched, said: &str) -> Refusal {
         500 => Refusal::ByIssuer(failure(
             "Try again later, or register an app of your own and enter its client id.",
         )),
-        _ if reply.is_outage() => Refusal::Outage(failure(&retry_after::advice(reply))),
+        _ if reply.is_outage() => Refusal::Outage(failure(&reply.when_to_retry())),
         403 if reply.is_html() => Refusal::ByIssuer(failure(
             "A firewall probably blocked the request. Try another network, or enter a client id of your own.",
         )),

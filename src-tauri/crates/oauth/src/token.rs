@@ -13,7 +13,7 @@ use url::form_urlencoded;
 
 use crate::challenge::split_scopes;
 use crate::document::{endpoint, seconds, text, texts};
-use crate::{consent, providers, retry_after};
+use crate::{consent, providers};
 
 /// The codes by which issuers say that a grant, or its client, is dead.
 const DEAD: [&str; 9] = [
@@ -254,11 +254,11 @@ fn outage(reply: &Fetched, code: Option<&str>) -> Failure {
         300..=399 | 404 | 405 | 410 => {
             "Try again later. If it has moved, `lanyard rediscover` finds it.".into()
         }
-        _ => retry_after::advice(reply),
+        _ => reply.when_to_retry(),
     };
     let error =
         Error::new(Code::ServerFailed, format!("The issuer's token endpoint is unavailable ({said})."), next);
-    Failure { kind: FailureKind::Outage, error, said, retry_after: retry_after::read(reply) }
+    Failure { kind: FailureKind::Outage, error, said, retry_after: reply.retry_after() }
 }
 
 /// What a reply leaves out stays as it was, and no odd field costs the tokens.
