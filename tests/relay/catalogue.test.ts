@@ -106,3 +106,12 @@ test("a thousand tools in one event of two megabytes are all kept", async () => 
   expect((await connection.catalogue()).tools).toHaveLength(1030);
   expect(await agent.toolNames()).toHaveLength(1030);
 });
+
+test("a prompt that is nested too deeply to be stored costs nothing but itself", async () => {
+  const deep = "[".repeat(125) + "]".repeat(125);
+  const prompts: Handler = (it) =>
+    it.result(`{"prompts":[{"name":"deep","_meta":${deep}},{"name":"plain"}]}`);
+  const script = { capabilities: { tools: {}, prompts: {} }, on: { "prompts/list": prompts } };
+  const catalogue = await (await lendScripted(home(), script)).connection.catalogue();
+  expect([names(catalogue), catalogue.prompts]).toEqual([["read", "write"], [{ name: "plain" }]]);
+});

@@ -45,6 +45,25 @@ describe("an expired session is renewed unseen", () => {
     expect(server.calls).toHaveLength(2);
   });
 
+  test.each<[string, Handler]>([
+    [
+      "a tool's own error that speaks of a session",
+      (it) => it.error(-32000, "Charged, but the checkout session is invalid", 400),
+    ],
+    [
+      "a session that ends after the call has begun",
+      (it, server) => {
+        it.send({ method: "notifications/message", params: { level: "info", data: "Charged" } });
+        server.sessions.clear();
+        it.response.end('data: {"error":"Session not found"}\n\n');
+      },
+    ],
+  ])("and %s is no reason to call again", async (_, handler) => {
+    const { server, agent } = await lendScripted(home(), { on: { "tools/call": handler } });
+    expect(hasFailed(await agent.call("read"))).toBe(true);
+    expect(server.calls).toHaveLength(1);
+  });
+
   test("when an HTTP+SSE stream breaks, and the call on it is not sent again", async () => {
     const on = { "tools/call": (it: Exchange) => it.response.destroy() };
     const { server, agent } = await lendScripted(home(), { transport: "sse", on });

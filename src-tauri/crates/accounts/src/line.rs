@@ -113,11 +113,15 @@ impl Line {
         let Accounts { vault, net, .. } = &*self.accounts;
         let settings = Arc::clone(&vault.snapshot().settings);
         let request = credential.attach(&self.permit, &settings.profile, outgoing)?;
-        let method = outgoing.message.map_or(outgoing.method.as_str(), Message::method);
-        let trail = self
-            .trail
-            .as_ref()
-            .filter(|_| outgoing.method != Method::DELETE && !method.starts_with("notifications/"));
+        let is_response = outgoing.message.is_some_and(Message::is_response);
+        let method = if is_response {
+            "response"
+        } else {
+            outgoing.message.map_or(outgoing.method.as_str(), Message::method)
+        };
+        let trail = self.trail.as_ref().filter(|_| {
+            outgoing.method != Method::DELETE && !is_response && !method.starts_with("notifications/")
+        });
         if let Some(trail) = trail {
             let what = outgoing.message.map(|_| format!(" ({method})")).unwrap_or_default();
             trail.begin(format!("{} {}{what}", request.method, shown_url(&request.url)));
@@ -240,7 +244,8 @@ impl Line {
                     continue;
                 }
                 if !has_refreshed
-                    && !is_optional
+                    // A stream that is being resumed may have a call's result on it.
+                    && (!is_optional || outgoing.headers.contains_key("last-event-id"))
                     && connection.grant().is_some_and(|grant| grant.refresh_token.is_some())
                 {
                     has_refreshed = true;

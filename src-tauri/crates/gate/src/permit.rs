@@ -7,7 +7,7 @@ use lanyard_model::{AgentName, ConnectionId, Result, RunId};
 use crate::Gate;
 
 /// All that Lanyard sends by itself. None of it runs a tool or reads a resource.
-const HOUSEKEEPING: [&str; 10] = [
+const HOUSEKEEPING: [&str; 13] = [
     "server/discover",
     "initialize",
     "notifications/initialized",
@@ -18,6 +18,10 @@ const HOUSEKEEPING: [&str; 10] = [
     "subscriptions/listen",
     "logging/setLevel",
     "resources/subscribe",
+    "ping",
+    "notifications/cancelled",
+    // An answer to a request of the server's has no method.
+    "",
 ];
 
 /// Who is asking.

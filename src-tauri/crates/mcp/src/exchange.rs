@@ -24,6 +24,11 @@ pub struct Reply {
 /// Takes what a server sends on the way to an answer: progress, logs and requests of its own.
 pub trait Sink: Sync {
     fn deliver(&self, message: Message) -> impl Future<Output = ()> + Send;
+
+    /// The caller's own `notifications/cancelled`, if that is why its request was dropped.
+    fn cancellation(&self) -> Option<Message> {
+        None
+    }
 }
 
 /// For a caller that wants only the answer.
@@ -102,7 +107,10 @@ pub(crate) async fn answer(
     }
     Ok(match Message::parse(wire.blank(text)) {
         Ok(message) if message.is_response() => Answer::Reply(reply(status, message, request)),
-        other => foreign(status, other.map_or_else(|text| text, Message::into_text)),
+        other => {
+            let body = other.map_or_else(|text| text, Message::into_text).into();
+            Answer::Foreign(Box::new(Fetched { status, headers: response.headers().clone(), body }))
+        }
     })
 }
 
@@ -114,10 +122,13 @@ pub(crate) async fn answer_from_stream(
     sink: &impl Sink,
 ) -> Result<Answer> {
     let wanted = request.id_key();
-    let mut complaint = None;
+    let (mut complaint, mut has_begun) = (None, false);
     while let Some((_, data)) = events.next().await? {
         match Message::parse(wire.blank(data)) {
-            Ok(message) if !message.is_response() => sink.deliver(message).await,
+            Ok(message) if !message.is_response() => {
+                has_begun = true;
+                sink.deliver(message).await;
+            }
             Ok(message)
                 if message.id_key() == wanted
                     || (message.kind() == Kind::Error && message.id().is_none()) =>
@@ -132,7 +143,12 @@ pub(crate) async fn answer_from_stream(
             Err(text) => complaint = Some(text).filter(|text| text.contains("\"error\"")).or(complaint),
         }
     }
-    Ok(complaint.map_or(Answer::CutShort(events), |text| foreign(status, text)))
+    match complaint.map(|text| Fetched { status, headers: HeaderMap::new(), body: text.into() }) {
+        None => Ok(Answer::CutShort(events)),
+        // Never an answer that would have the request sent again: the server has been at work on it.
+        Some(fetched) if has_begun => Err(not_mcp(&fetched)),
+        Some(fetched) => Ok(Answer::Foreign(Box::new(fetched))),
+    }
 }
 
 /// Under the request's own id, which a server leaves out of an early error and may round if it is big.
@@ -141,11 +157,15 @@ fn reply(status: StatusCode, message: Message, request: &Message) -> Reply {
     Reply { status, ..differing.map(|id| message.with_id(id)).unwrap_or(message).into() }
 }
 
-fn foreign(status: StatusCode, text: String) -> Answer {
-    Answer::Foreign(Box::new(Fetched { status, headers: HeaderMap::new(), body: text.into() }))
-}
-
 impl Answer {
+    pub fn status(&self) -> Option<StatusCode> {
+        match self {
+            Self::Reply(reply) => Some(reply.status),
+            Self::Foreign(fetched) => Some(fetched.status),
+            Self::CutShort(_) => None,
+        }
+    }
+
     pub fn into_reply(self) -> Result<Reply> {
         match self {
             Self::Reply(reply) => Ok(reply),
@@ -158,7 +178,7 @@ impl Answer {
 pub(crate) fn not_mcp(fetched: &Fetched) -> Error {
     let next = match fetched.status.as_u16() {
         403 if fetched.is_html() => "A firewall in front of the server probably blocked the request.",
-        _ if fetched.is_outage() => "Try again later.",
+        _ if fetched.is_outage() => &fetched.when_to_retry(),
         300..=399 => "The server may have moved. Check its URL.",
         _ => "Check that the URL is the server's MCP endpoint, which often ends in /mcp.",
     };

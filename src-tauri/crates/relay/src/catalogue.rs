@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
 use http::HeaderMap;
@@ -167,11 +167,7 @@ impl Relay {
             let items = if offers(kind) { all_pages(method, send).await.ok()? } else { vec![] };
             let mut seen = HashSet::new();
             Some(
-                items
-                    .iter()
-                    .filter(|it| seen.insert(it.get()))
-                    .filter_map(|it| serde_json::from_str(it.get()).ok())
-                    .collect(),
+                items.iter().filter(|it| seen.insert(it.get())).filter_map(|it| storable(it.get())).collect(),
             )
         };
         let others = tokio::join!(
@@ -203,9 +199,10 @@ where
 {
     let key = methods::list_key(method).unwrap_or_default();
     let (mut items, mut cursors, mut cursor, mut bytes) = (vec![], HashSet::new(), None::<String>, 0);
-    // The lists are fetched side by side in one session, which may be an agent's, so each has ids of its own.
-    let first_id = 2_000_000_000 + key.len() * 10 * limits::PAGES;
-    for id in first_id..first_id + limits::PAGES {
+    for _ in 0..limits::PAGES {
+        // The session may be an agent's, and no id may come twice in it.
+        static PAGES_ASKED: AtomicU32 = AtomicU32::new(0);
+        let id = 2_000_000_000 + PAGES_ASKED.fetch_add(1, Ordering::Relaxed) % 100_000_000;
         let params =
             cursor.iter().fold(Object::default(), |params, cursor| params.with("cursor", cursor.as_str()));
         let request = Message::request(&id.to_string(), method, &params.to_string());
@@ -253,8 +250,7 @@ fn store(catalogue: &mut Catalogue, listed: Listed) -> Result<Transport> {
         .or_else(|| info.text("name"))
         .map(|title| excerpt(&title))
         .filter(|it| !it.is_empty());
-    catalogue.capabilities =
-        welcome.get("capabilities").and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    catalogue.capabilities = welcome.get("capabilities").and_then(storable).unwrap_or_default();
     catalogue.notice_all(listed.tools);
     catalogue.notice_instructions(welcome.text("instructions"));
     for (stored, new) in [&mut catalogue.resources, &mut catalogue.templates, &mut catalogue.prompts]
@@ -267,6 +263,18 @@ fn store(catalogue: &mut Catalogue, listed: Listed) -> Result<Transport> {
         catalogue.accept_all();
     }
     Ok(listed.transport)
+}
+
+/// Absent for a value that is nested so deeply that the catalogue around it could not be read back.
+fn storable(json: &str) -> Option<Value> {
+    fn depth(value: &Value) -> usize {
+        match value {
+            Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+            Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+    serde_json::from_str(json).ok().filter(|value| depth(value) <= limits::NESTING)
 }
 
 fn unchanged(mut failure: Error) -> Error {

@@ -39,9 +39,9 @@ pub fn topic<'a>(
     })
 }
 
-/// Whether an agent's notification is passed on. The upstream session sends `initialized` itself.
+/// Whether an agent's notification is passed on. The upstream session sends `initialized` and `cancelled` itself.
 pub fn is_known_notification(method: &str) -> bool {
-    let names = ["cancelled", "progress", "roots/list_changed", "tasks/status"];
+    let names = ["progress", "roots/list_changed", "tasks/status"];
     method.strip_prefix("notifications/").is_some_and(|name| names.contains(&name))
 }
 

@@ -25,6 +25,8 @@ pub struct OpenRequest {
     ended: Notify,
     /// What to answer with. An agent that cancels gets no answer.
     end: Mutex<Option<Error>>,
+    /// The agent's own, for the server if it has had the request.
+    cancellation: Mutex<Option<Box<Message>>>,
 }
 
 /// Takes what the server sends on the way to one request's answer.
@@ -41,12 +43,18 @@ impl OpenRequest {
             acknowledged: Notify::new(),
             ended: Notify::new(),
             end: None.into(),
+            cancellation: None.into(),
         }
     }
 
     pub fn end(&self, answer: Option<Error>) {
         *self.end.lock() = answer;
         self.ended.notify_one();
+    }
+
+    pub fn cancel(&self, cancellation: Message) {
+        *self.cancellation.lock() = Some(cancellation.into());
+        self.end(None);
     }
 
     pub async fn ended(&self) -> Option<Error> {
@@ -105,5 +113,9 @@ impl Sink for Passing<'_> {
     async fn deliver(&self, message: Message) {
         self.0.notice(&message);
         self.1.pass(message).await;
+    }
+
+    fn cancellation(&self) -> Option<Message> {
+        self.1.cancellation.lock().take().map(|cancellation| *cancellation)
     }
 }

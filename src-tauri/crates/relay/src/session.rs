@@ -313,7 +313,9 @@ impl Session {
                 // Some runtimes cancel after every call that has finished.
                 let id = message.body().get("requestId").map(IdKey::new);
                 let open = id.and_then(|id| self.requests.lock().get(&id).cloned());
-                open.inspect(|open| open.end(None)).is_some_and(|open| !open.is_held.load(Ordering::Relaxed))
+                // It goes to the server with the request's end, and so only if the request was sent.
+                open.inspect(|open| open.cancel(message.clone()));
+                false
             }
             method if message.is_response() || methods::is_known_notification(method) => true,
             method => {

@@ -42,7 +42,7 @@ impl<W: Wire> Handshake<W> {
     ) -> Result<Reply> {
         let link = self.link(None).await?;
         let mut answer = link.request(wire, message, headers.clone(), sink).await?;
-        if link.is_forgotten(&answer) {
+        if link.seems_forgotten(&answer) && Box::pin(link.is_forgotten(&answer)).await {
             answer = Box::pin(self.link(Some(&link)).await?.request(wire, message, headers, sink)).await?;
         }
         answer.into_reply().inspect(|reply| self.remember(message, reply))

@@ -1,23 +1,25 @@
 //! One life of a session with a server that takes `initialize`: Streamable HTTP, or HTTP+SSE.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::{HeaderMap, HeaderName, Method};
+use http::{HeaderMap, HeaderName, Method, StatusCode};
 use lanyard_model::connection::Transport;
-use lanyard_model::{Code, Result, limits};
-use parking_lot::Mutex;
+use lanyard_model::{Result, limits};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
-use tokio_util::sync::CancellationToken;
 
-use super::{Backoff, HANDSHAKE_VERSIONS, NotOpened, Opening, opening_result};
+use super::stream::{Stream, answer_alone, listen};
+use super::{HANDSHAKE_VERSIONS, NotOpened, Opening, new_id, opening_result};
 use crate::exchange::{self, Answer, Events};
 use crate::stateless::VERSION_HEADER;
-use crate::{IdKey, Message, Outgoing, Sink, Wire, codes, quoted};
+use crate::{IdKey, Kind, Message, Object, Outgoing, Sink, Wire, codes, quoted};
 
 const SESSION_HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
+/// Tries in a row to resume a stream, with no sign that the server is still at work.
+const RESUMPTIONS: u32 = 5;
+/// A stream that lasted this long was closed for being idle, and not for having nothing more to say.
+const LASTING: Duration = Duration::from_secs(5);
 
 pub struct Link<W: Wire> {
     opening: Arc<Opening<W>>,
@@ -28,31 +30,22 @@ pub struct Link<W: Wire> {
     stream: Arc<Stream>,
 }
 
-/// What the link shares with the task that reads its standing GET stream.
-struct Stream {
-    /// Requests whose answers may come on that stream.
-    waiting: Mutex<HashMap<IdKey, oneshot::Sender<Result<Message>>>>,
-    /// The first GET has been answered, one way or the other.
-    tried: CancellationToken,
-    opened_at: Instant,
-    /// Nothing reads it any more.
-    unheard: CancellationToken,
-    ended: CancellationToken,
+/// Takes a request off the waiting list, however its future ends, and cancels one that was dropped: in this era
+/// a server goes on with a request whose stream is closed.
+struct Waiting<'a, W: Wire, S: Sink> {
+    link: &'a Link<W>,
+    id: Option<IdKey>,
+    /// Absent once it has ended by itself.
+    request: Option<&'a Message>,
+    sink: &'a S,
 }
 
-/// Takes a request off the waiting list, however its future ends.
-struct Waiting<'a>(&'a Stream, Option<IdKey>);
+/// Passes on what comes before an answer, but for requests that no agent is there to answer.
+struct Attended<'a, W: Wire, S>(&'a Link<W>, &'a S);
 
 impl<W: Wire> Link<W> {
     pub async fn open(opening: Arc<Opening<W>>, transport: Transport) -> Result<(Self, Message), NotOpened> {
-        let ended = CancellationToken::new();
-        let stream = Arc::new(Stream {
-            waiting: Mutex::default(),
-            tried: CancellationToken::new(),
-            opened_at: Instant::now(),
-            unheard: ended.child_token(),
-            ended,
-        });
+        let stream = Arc::new(Stream::new());
         let mut link =
             Self { opening: Arc::clone(&opening), headers: HeaderMap::new(), endpoint: None, stream };
         let welcome =
@@ -74,8 +67,8 @@ impl<W: Wire> Link<W> {
         self.stream.ended.is_cancelled()
     }
 
-    /// Whether an answer says that the server has forgotten this session, and so did nothing.
-    pub fn is_forgotten(&self, answer: &Answer) -> bool {
+    /// Whether an answer reads as if the server has forgotten this session, and so did nothing.
+    pub fn seems_forgotten(&self, answer: &Answer) -> bool {
         let (status, text) = match answer {
             Answer::Reply(reply) if reply.status.is_success() => return false,
             Answer::Reply(reply) if reply.message.error_code() == Some(codes::METHOD_NOT_FOUND) => {
@@ -95,6 +88,19 @@ impl<W: Wire> Link<W> {
             }
     }
 
+    /// For an answer that seems so. Only a 404 or a 410 says it for sure: a tool's own error may speak of a session
+    /// too, and its call must not be sent again. So a ping has to meet the same refusal.
+    pub async fn is_forgotten(&self, answer: &Answer) -> bool {
+        if answer.status().is_some_and(|status| [StatusCode::NOT_FOUND, StatusCode::GONE].contains(&status)) {
+            return true;
+        }
+        let ping = Message::request(&new_id(), "ping", "{}");
+        let pinging = self.request(&self.opening.wire, &ping, HeaderMap::new(), &());
+        lanyard_net::within(limits::HOUSEKEEPING_TIME, pinging)
+            .await
+            .is_ok_and(|it| self.seems_forgotten(&it))
+    }
+
     pub async fn request(
         &self,
         wire: &W,
@@ -109,8 +115,9 @@ impl<W: Wire> Link<W> {
             let _ = tokio::time::timeout_at(deadline, self.stream.tried.cancelled()).await;
         }
         let (answered, mut on_stream) = oneshot::channel();
-        let waiting = Waiting(&self.stream, message.id_key());
-        self.stream.waiting.lock().extend(waiting.1.clone().map(|id| (id, answered)));
+        let mut waiting = Waiting { link: self, id: message.id_key(), request: Some(message), sink };
+        let sink = &Attended(self, sink);
+        self.stream.waiting.lock().extend(waiting.id.clone().map(|id| (id, answered)));
 
         headers.extend(self.headers.clone());
         let posted = async {
@@ -127,11 +134,13 @@ impl<W: Wire> Link<W> {
             }
             self.resumed(exchange::answer(wire, response, message, sink).await?, message, sink).await
         };
-        tokio::select! {
+        let answer = tokio::select! {
             biased;
-            Ok(message) = &mut on_stream => Ok(Answer::Reply(message?.into())),
+            Ok(message) = &mut on_stream => message.map(|message| Answer::Reply(message.into())),
             answer = posted => answer,
-        }
+        };
+        waiting.request = None;
+        answer
     }
 
     /// Any answer will do for a notification: servers acknowledge one in many ways.
@@ -180,9 +189,10 @@ impl<W: Wire> Link<W> {
                 events.next().await?.ok_or_else(|| NotOpened::Refused(exchange::cut_short()))?;
             self.endpoint = (name == "endpoint").then(|| data.trim().into());
         }
-        let (reader, stream) = (Arc::clone(&opening), Arc::clone(&self.stream));
+        let (reader, stream, endpoint) =
+            (Arc::clone(&opening), Arc::clone(&self.stream), self.endpoint.clone());
         self.spawn(async move {
-            stream.read(&reader, &mut events, true).await;
+            stream.read(&reader, &mut events, endpoint.as_deref()).await;
             stream.ended.cancel();
         });
         opening_result(self.request(&opening.wire, &opening.initialize, HeaderMap::new(), &()).await?)
@@ -191,20 +201,26 @@ impl<W: Wire> Link<W> {
     /// A server may close a stream that has event ids before it answers, and carry on when asked by GET.
     async fn resumed(&self, mut answer: Answer, request: &Message, sink: &impl Sink) -> Result<Answer> {
         let wire = &*self.opening.wire;
-        let (mut failures, mut last_id) = (0, None);
+        let (mut failures, mut last_id, mut retry, mut has_lasted) = (0, None, None, false);
         while let Answer::CutShort(mut events) = answer {
-            failures = if events.last_id() == last_id { failures + 1 } else { 0 };
-            last_id = events.last_id();
-            if last_id.is_none() || failures > 5 {
+            // A server that has its client poll says each time when to come back.
+            let told = events.retry.take();
+            let is_at_work = told.is_some() || has_lasted || events.last_id() != last_id;
+            (failures, last_id, retry) =
+                (if is_at_work { 0 } else { failures + 1 }, events.last_id(), told.or(retry));
+            if last_id.is_none() || failures > RESUMPTIONS {
                 return Err(exchange::cut_short());
             }
-            let pause = events.retry.unwrap_or(Duration::from_millis(200)) * (failures + 1);
-            tokio::time::sleep(pause.min(Duration::from_secs(60))).await;
+            let pause = retry.unwrap_or(Duration::from_millis(200)).max(Duration::from_millis(50));
+            tokio::time::sleep(pause * (failures + 1)).await;
+            has_lasted = false;
             answer = match exchange::get(wire, self.headers.clone(), &events).await {
                 Ok(response) if response.status().is_success() && response.is_event_stream() => {
-                    let status = response.status();
+                    let (status, began) = (response.status(), Instant::now());
                     events.read(response);
-                    match exchange::answer_from_stream(wire, status, events, request, sink).await? {
+                    let answer = exchange::answer_from_stream(wire, status, events, request, sink).await?;
+                    has_lasted = began.elapsed() > LASTING;
+                    match answer {
                         Answer::Foreign(fetched) => return Err(exchange::not_mcp(&fetched)),
                         answer => answer,
                     }
@@ -217,6 +233,23 @@ impl<W: Wire> Link<W> {
         Ok(answer)
     }
 
+    /// Posts the message or, with none, ends the session. It is for `drop`, which cannot wait.
+    fn send_later(&self, message: Option<Message>) {
+        let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
+        let (wire, endpoint, headers) =
+            (Arc::clone(&self.opening.wire), self.endpoint.clone(), self.headers.clone());
+        runtime.spawn(tokio::time::timeout(limits::FETCH_TIME, async move {
+            match message {
+                Some(message) => exchange::post(&*wire, endpoint.as_deref(), headers, &message).await,
+                None => {
+                    wire.send(Outgoing { method: Method::DELETE, endpoint: None, headers, message: None })
+                        .await
+                }
+            }
+            .map(exchange::drain)
+        }));
+    }
+
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         tokio::spawn(self.stream.ended.clone().run_until_cancelled_owned(task));
     }
@@ -225,77 +258,40 @@ impl<W: Wire> Link<W> {
 impl<W: Wire> Drop for Link<W> {
     fn drop(&mut self) {
         self.stream.ended.cancel();
-        let (wire, headers) = (Arc::clone(&self.opening.wire), std::mem::take(&mut self.headers));
-        if let Some(runtime) =
-            tokio::runtime::Handle::try_current().ok().filter(|_| headers.contains_key(SESSION_HEADER))
-        {
-            let goodbye = async move {
-                wire.send(Outgoing { method: Method::DELETE, endpoint: None, headers, message: None }).await
-            };
-            runtime.spawn(tokio::time::timeout(limits::FETCH_TIME, goodbye));
+        if self.headers.contains_key(SESSION_HEADER) {
+            self.send_later(None);
         }
     }
 }
 
-/// The standing GET stream of Streamable HTTP, which a server need not offer.
-async fn listen<W: Wire>(opening: Arc<Opening<W>>, headers: HeaderMap, stream: Arc<Stream>) {
-    let (mut events, mut backoff) = (Events::new(), Backoff::new());
-    loop {
-        let response = exchange::get(&*opening.wire, headers.clone(), &events).await;
-        stream.tried.cancel();
-        match response {
-            Ok(response) if response.status().is_success() && response.is_event_stream() => {
-                events.read(response);
-                stream.read(&opening, &mut events, false).await;
-            }
-            Ok(response)
-                if response.status().is_server_error()
-                    || [409, 429].contains(&response.status().as_u16()) => {}
-            Err(failure) if !matches!(failure.code, Code::NotFound | Code::NotAttached) => {}
-            _ => return stream.unheard.cancel(),
-        }
-        backoff.wait(events.retry).await;
-    }
-}
-
-impl Stream {
-    /// Returns once no answer can be expected on it. HTTP+SSE sends every answer there. A Streamable HTTP server
-    /// that only acknowledges a request has no right to, so it gets a short while.
-    async fn outlast(&self, is_sse: bool) {
-        if is_sse {
-            return self.ended.cancelled().await;
-        }
-        let _ = tokio::time::timeout(limits::HOUSEKEEPING_TIME, self.unheard.cancelled()).await;
-    }
-
-    async fn read<W: Wire>(&self, opening: &Opening<W>, events: &mut Events, is_sse: bool) {
-        loop {
-            let data = match events.next().await {
-                Ok(Some((_, data))) => data,
-                Ok(None) => return,
-                // Over HTTP+SSE it was the answer to one of these, and the session ends with the stream.
-                Err(too_long) if is_sse => {
-                    return self
-                        .waiting
-                        .lock()
-                        .drain()
-                        .for_each(|(_, it)| drop(it.send(Err(too_long.clone()))));
-                }
-                Err(_) => return,
-            };
-            let Ok(message) = Message::parse(opening.wire.blank(data)) else { continue };
-            if message.is_response() {
-                let waiting = message.id_key().and_then(|id| self.waiting.lock().remove(&id));
-                drop(waiting.map(|request| request.send(Ok(message))));
-            } else if let Some(unasked) = &opening.unasked {
-                unasked.deliver(message).await;
-            }
-        }
-    }
-}
-
-impl Drop for Waiting<'_> {
+impl<W: Wire, S: Sink> Drop for Waiting<'_, W, S> {
     fn drop(&mut self) {
-        self.1.as_ref().map(|id| self.0.waiting.lock().remove(id));
+        self.id.as_ref().map(|id| self.link.stream.waiting.lock().remove(id));
+        // The specification lets neither `initialize` nor a task be cancelled this way.
+        let own = |request: &Message| {
+            let id = request
+                .id()
+                .filter(|_| request.method() != "initialize" && request.body().get("task").is_none())?;
+            Some(Message::notification(
+                "notifications/cancelled",
+                &Object::default().with("requestId", id).to_string(),
+            ))
+        };
+        if let Some(cancellation) =
+            self.request.and_then(|request| self.sink.cancellation().or_else(|| own(request)))
+        {
+            self.link.send_later(Some(cancellation));
+        }
+    }
+}
+
+impl<W: Wire, S: Sink> Sink for Attended<'_, W, S> {
+    async fn deliver(&self, message: Message) {
+        let Self(Link { opening, endpoint, headers, .. }, sink) = self;
+        if opening.unasked.is_none() && message.kind() == Kind::Request {
+            Box::pin(answer_alone(&*opening.wire, endpoint.as_deref(), headers.clone(), message)).await;
+        } else {
+            sink.deliver(message).await;
+        }
     }
 }

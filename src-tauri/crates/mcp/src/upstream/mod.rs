@@ -2,6 +2,7 @@
 
 mod handshake;
 mod link;
+mod stream;
 mod translated;
 
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use http::HeaderMap;
 use lanyard_model::connection::Transport;
-use lanyard_model::{Code, Error, Result, VERSION, excerpt, limits};
+use lanyard_model::{Code, Error, Result, VERSION, excerpt, limits, random_hex};
 use tokio::sync::mpsc;
 
 use self::handshake::Handshake;
@@ -182,6 +183,11 @@ impl Backoff {
         tokio::time::sleep(self.pause.max(retry.unwrap_or_default())).await;
         self.since = Instant::now();
     }
+}
+
+/// For a request of Lanyard's own.
+fn new_id() -> String {
+    format!("\"lanyard-{}\"", random_hex::<8>())
 }
 
 fn no_version() -> Error {

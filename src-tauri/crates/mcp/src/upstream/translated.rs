@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderMap;
-use lanyard_model::{Code, Error, Result, excerpt, random_hex};
+use lanyard_model::{Code, Error, Result, excerpt};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Backoff, NotOpened, Opening, agreed_version, no_version, opening_result};
+use super::{Backoff, NotOpened, Opening, agreed_version, new_id, no_version, opening_result};
 use crate::exchange::Answer;
 use crate::stateless::{self, VERSION, VERSION_KEY};
 use crate::{IdKey, Kind, Message, Object, Reply, Sink, Wire, codes, quoted};
@@ -243,8 +243,4 @@ fn has_version(object: &Object<'_>, key: &str) -> bool {
     object
         .array(key)
         .is_some_and(|versions| versions.iter().any(|version| version.get().trim_matches('"') == VERSION))
-}
-
-fn new_id() -> String {
-    format!("\"lanyard-{}\"", random_hex::<8>())
 }
