@@ -36,7 +36,9 @@ impl<'a> Screen<'a> {
         let folder = tempfile::tempdir()?;
         let options =
             format!("-displayfd 1 -screen 0 {WIDTH}x{HEIGHT}x24 -nolisten tcp -nocursor -noreset -fbdir .");
-        let mut server = Running(process::command("Xvfb", folder.path()).args(options.split(' ')).spawn()?);
+        let mut server = Running(
+            process::command("Xvfb", folder.path()).args(options.split(' ')).stderr(Stdio::null()).spawn()?,
+        );
         let number = BufReader::new(server.0.stdout.take().context("no pipe")?).lines().next();
         Ok(Self { home, display: format!(":{}", number.context("no display")??), _server: server, folder })
     }
@@ -61,7 +63,8 @@ impl<'a> Screen<'a> {
         std::thread::sleep(Duration::from_millis(500));
         let began = Instant::now();
         let _program = Running(self.command(program).spawn()?);
-        while self.picture()? != picture {
+        // A tile's edges are smoothed a little differently from one start to the next.
+        while self.picture()?.iter().zip(picture).any(|(shown, due)| shown.abs_diff(*due) > 64) {
             ensure!(began.elapsed().as_secs() < 60, "{} did not paint what was due", program.display());
             std::thread::sleep(Duration::from_millis(3));
         }
