@@ -28,6 +28,21 @@ test.each(ERAS)("new and changed tools of a %s server wait for review", async (t
   expect(await agent.told("late")).toBe("{}");
 });
 
+test("a brief catalogue has only the definitions under review, and one tool can be had whole", async () => {
+  const { server, connection } = await lendScripted(home());
+  server.tools = [POISONED, WRITE];
+  await connection.refresh();
+  expect(await home().api.get(`${connection.route}/tools?brief=true`)).toMatchObject({
+    tools: [
+      { name: "read", accepted: READ, pending: POISONED },
+      { name: "write", accepted: null, pending: null },
+    ],
+  });
+  expect(await home().api.get(`${connection.route}/tools?tool=write`)).toMatchObject({
+    tools: [{ accepted: WRITE }],
+  });
+});
+
 test("a review accepts only what the owner saw", async () => {
   const { server, connection, agent } = await lendScripted(home());
   server.tools = [READ, WRITE, LATE];

@@ -136,6 +136,11 @@ impl Tool {
         }
     }
 
+    pub fn description(&self) -> Option<String> {
+        let fields: BTreeMap<String, &RawValue> = serde_json::from_str(self.definition.get()).ok()?;
+        serde_json::from_str(fields.get("description")?.get()).ok()
+    }
+
     pub fn parsed(&self) -> Value {
         serde_json::from_str(self.definition.get()).unwrap_or_default()
     }

@@ -63,7 +63,7 @@ pub fn inspect(path: &Path, passphrase: Option<&Secret>) -> Result<Inspection> {
     connections.sort_by_key(|connection| &connection.name);
     let connections = connections.into_iter().map(|connection| InspectedConnection {
         detail: snapshot.detail(connection, now()),
-        catalogue: snapshot.catalogue_view(connection, None, &Managed::default(), now()),
+        catalogue: snapshot.catalogue_view(connection, &Default::default(), &Managed::default(), now()),
         rules: snapshot.rule_views(connection, now()),
         attachments: snapshot.attachments(&connection.id).to_vec(),
     });

@@ -6,38 +6,36 @@ use http::header::CONTENT_TYPE;
 use lanyard_gate::Caller;
 use lanyard_local::now;
 use lanyard_mcp::{Object, quoted};
-use lanyard_model::api::{AcceptChanges, CallTool, CatalogueView, ReadResource};
-use lanyard_model::{AgentName, RunId};
-use serde::Deserialize;
+use lanyard_model::RunId;
+use lanyard_model::api::{AcceptChanges, CallTool, CatalogueFilter, CatalogueView, ReadResource};
 
 use super::proof::Owner;
 use super::shapes::{Failed, Input, Params, Reply, Shown};
 
-#[derive(Deserialize)]
-pub struct Viewer {
-    agent: Option<AgentName>,
-}
-
 pub async fn show(
     owner: Owner,
     Path(id): Path<String>,
-    Params(viewer): Params<Viewer>,
+    Params(filter): Params<CatalogueFilter>,
 ) -> Reply<CatalogueView> {
     let open = owner.open().await?;
     let (snapshot, managed) = (open.vault.snapshot(), open.gate.managed().unwrap_or_default());
-    Ok(Shown(snapshot.catalogue_view(snapshot.find(&id)?, viewer.agent.as_ref(), &managed, now())))
+    Ok(Shown(snapshot.catalogue_view(snapshot.find(&id)?, &filter, &managed, now())))
 }
 
-pub async fn refresh(owner: Owner, Path(id): Path<String>, viewer: Params<Viewer>) -> Reply<CatalogueView> {
+pub async fn refresh(
+    owner: Owner,
+    Path(id): Path<String>,
+    filter: Params<CatalogueFilter>,
+) -> Reply<CatalogueView> {
     let open = owner.open().await?;
     open.relay.list(&open.find(&id)?.id).await?;
-    show(owner, Path(id), viewer).await
+    show(owner, Path(id), filter).await
 }
 
 pub async fn accept(
     owner: Owner,
     Path(id): Path<String>,
-    viewer: Params<Viewer>,
+    filter: Params<CatalogueFilter>,
     Input(mut request): Input<AcceptChanges>,
 ) -> Reply<CatalogueView> {
     let open = owner.open().await?;
@@ -50,7 +48,7 @@ pub async fn accept(
         .prove(format!("Accept the server's changes to \"{}\" ({}).", connection.name, names.join(", ")))
         .await?;
     open.relay.accept(&connection.id, request).await?;
-    show(owner, Path(id), viewer).await
+    show(owner, Path(id), filter).await
 }
 
 pub async fn call(

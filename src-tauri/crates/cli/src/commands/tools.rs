@@ -1,7 +1,7 @@
 //! The catalogue: what a server offers, as stored, and the review of changes to it.
 
 use clap::Args;
-use lanyard_model::api::{AcceptChanges, CatalogueView, ToolView};
+use lanyard_model::api::{AcceptChanges, CatalogueFilter, CatalogueView, ToolView};
 use lanyard_model::policy::Finding;
 use lanyard_model::{AgentName, Code, Error, Result, excerpt};
 use serde_json::Value;
@@ -23,6 +23,8 @@ pub struct Catalogue {
     /// Ask the server first
     #[arg(long)]
     refresh: bool,
+    #[arg(skip)]
+    needs_definitions: bool,
 }
 
 #[derive(Args)]
@@ -56,7 +58,8 @@ const INSTRUCTIONS: &str = ":instructions";
 pub const HEADING: [&str; 4] = ["TOOL", "POLICY", "SERVER SAYS", "RULE"];
 
 impl Tools {
-    pub async fn run(self, owner: &Owner) -> Result<()> {
+    pub async fn run(mut self, owner: &Owner) -> Result<()> {
+        self.catalogue.needs_definitions = self.tool.is_some();
         let name = &self.catalogue.name;
         let mut view = self.catalogue.refreshed(owner).await?;
         if self.accept {
@@ -154,7 +157,9 @@ impl Catalogue {
     }
 
     async fn stored(&self, owner: &Owner) -> Result<CatalogueView> {
-        owner.get(&query(&connection(&self.name, "/tools"), &[("agent", &self.agent)])).await
+        let brief = !(owner.out.json || self.needs_definitions);
+        let filter = CatalogueFilter { agent: self.agent.clone(), tool: None, brief };
+        owner.get(&query(&connection(&self.name, "/tools"), &filter)).await
     }
 }
 

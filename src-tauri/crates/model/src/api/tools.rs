@@ -8,6 +8,18 @@ use ts_rs::TS;
 use crate::policy::Finding;
 use crate::{AgentName, Error, Timestamp};
 
+/// The query of the routes that reply with a [`CatalogueView`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CatalogueFilter {
+    /// Whose policies to show.
+    pub agent: Option<AgentName>,
+    /// Only the tool of this name.
+    pub tool: Option<String>,
+    /// Definitions are most of the reply. This leaves them out, except where a change waits for review.
+    pub brief: bool,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct ToolView {
     pub name: String,

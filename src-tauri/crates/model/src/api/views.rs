@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use super::{
-    CatalogueView, ConnectionDetail, ConnectionView, OAuthView, RuleView, SignInKind, SignInLink, ToolView,
+    CatalogueFilter, CatalogueView, ConnectionDetail, ConnectionView, OAuthView, RuleView, SignInKind,
+    SignInLink, ToolView,
 };
 use crate::catalogue::Tool;
 use crate::connection::{Connection, SignIn};
 use crate::policy::{Asked, Managed, decide};
 use crate::sign_in::{Callback, Consent, OAuth};
-use crate::{AgentName, Code, Error, Fix, Snapshot, Timestamp};
+use crate::{Code, Error, Fix, Snapshot, Timestamp};
 
 impl Snapshot {
     /// Without what only a running broker knows: the last use, and an outage.
@@ -66,29 +67,31 @@ impl Snapshot {
     pub fn catalogue_view(
         &self,
         connection: &Connection,
-        agent: Option<&AgentName>,
+        filter: &CatalogueFilter,
         managed: &Managed,
         now: Timestamp,
     ) -> CatalogueView {
         let catalogue = self.catalogue(&connection.id);
         let finding = |asked: Asked<'_>| {
-            decide(&self.call(connection, agent, asked, managed, now), self.rules(&connection.id))
-                .finding(asked)
+            decide(
+                &self.call(connection, filter.agent.as_ref(), asked, managed, now),
+                self.rules(&connection.id),
+            )
+            .finding(asked)
         };
         let unchanged = catalogue.offered().filter(|tool| !catalogue.pending.contains_key(&tool.name));
-        let tools = catalogue.pending.values().chain(unchanged).map(|tool| {
+        let is_wanted = |tool: &&Tool| filter.tool.as_ref().is_none_or(|name| *name == tool.name);
+        let tools = catalogue.pending.values().chain(unchanged).filter(is_wanted).map(|tool| {
             let [accepted, pending] =
                 [&catalogue.accepted, &catalogue.pending].map(|tools| tools.get(&tool.name));
             let read_only = accepted.map_or(tool.read_only, |_| catalogue.is_read_only(&tool.name));
-            let (accepted, pending) = (accepted.map(Tool::parsed), pending.map(Tool::parsed));
-            let shown = accepted.as_ref().or(pending.as_ref());
             ToolView {
                 name: tool.name.clone(),
-                description: shown.and_then(|definition| definition["description"].as_str()).map(Into::into),
+                description: accepted.unwrap_or(tool).description(),
                 read_only,
                 decided: finding(Asked::Tool { name: &tool.name, read_only }),
-                accepted,
-                pending,
+                accepted: accepted.filter(|_| pending.is_some() || !filter.brief).map(Tool::parsed),
+                pending: pending.map(Tool::parsed),
             }
         });
         CatalogueView {
