@@ -48,7 +48,7 @@ pub async fn request(
         let mut reply = owner.open(&method, &path, &body).await?;
         let mut bytes = vec![];
         while let Some(chunk) = reply.chunk().await? {
-            bytes.extend(chunk);
+            bytes.extend_from_slice(&chunk);
         }
         Ok(Response::new(bytes))
     };

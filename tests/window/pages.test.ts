@@ -64,6 +64,32 @@ test("Connections shows each state, and a row is tested, renamed and removed", a
   expect((await api.fails("GET", "/api/connections/journal")).error).toBe("not_found");
 });
 
+test("of 60 connections only those in view are rendered, and the last can be reached", async () => {
+  const { desktop, server, api } = await withTracker();
+  for (let n = 41; n < 100; n++) await desktop.add(server.url, `account-${n}`);
+  await api.post("/api/attach", { agent: "build-bot", connections: ["tracker"] });
+  const window = await desktop.open();
+  const rendered = (selector: string) => window.run((it) => document.querySelectorAll(it).length, selector);
+  await window.sees("account-41");
+  await window.run(() => document.querySelector("main")?.scrollTo(0, 1e6));
+  await window.click("More for tracker");
+  await window.sees("Rediscover");
+  await window.press(KEYS.escape);
+  await expect.poll(() => window.run(() => document.activeElement?.ariaLabel)).toBe("More for tracker");
+  expect(await rendered("main li")).toBeLessThan(25);
+  await window.look("connections-scrolled");
+
+  await window.click("Agents");
+  await window.sees("account-41");
+  await window.run(() => document.querySelector("table")?.parentElement?.scrollTo(1e6, 0));
+  await window.sees("tracker");
+  expect(await rendered("thead th")).toBeLessThan(20);
+  await window.look("agents-scrolled");
+  await window.click("Detach tracker from build-bot");
+  await window.click("Detach");
+  await window.sees("No agents yet");
+});
+
 test("Agents attaches over HTTP, offers start at login, and detaches", async () => {
   const { desktop, api } = await withTracker();
   const window = await desktop.open();

@@ -6,26 +6,28 @@ const UNITS = [
   ["minute", 60_000],
 ] as const;
 
-const relativeTime = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
-const dateAndTime = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
-const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
-const dayAndTime = new Intl.DateTimeFormat("en-GB", {
-  day: "numeric",
-  month: "short",
-  hour: "2-digit",
-  minute: "2-digit",
-});
+/** Making a formatter takes milliseconds, so each is made once, and only when a page needs it. */
+function dates(options: Intl.DateTimeFormatOptions) {
+  let formatter: Intl.DateTimeFormat | undefined;
+  return (at: Timestamp) => (formatter ??= new Intl.DateTimeFormat("en-GB", options)).format(at);
+}
+
+export const fullTime = dates({ dateStyle: "medium", timeStyle: "short" });
+const timeOfDay = dates({ timeStyle: "medium" });
+export const clockTime = dates({ timeStyle: "short" });
+const dayAndTime = dates({ day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
 
 export function relative(at: Timestamp, now: Timestamp): string {
   const unit = UNITS.find(([, millis]) => Math.abs(at - now) >= millis);
-  if (unit) return relativeTime.format(Math.trunc((at - now) / unit[1]), unit[0]);
+  if (unit) {
+    const span = count(Math.trunc(Math.abs(at - now) / unit[1]), unit[0]);
+    return at > now ? `in ${span}` : `${span} ago`;
+  }
   return at > now + 1000 ? "in under a minute" : "just now";
 }
 
-export const fullTime = (at: Timestamp) => dateAndTime.format(at);
-
 export function shortTime(at: Timestamp): string {
-  return (new Date(at).toDateString() === new Date().toDateString() ? timeOfDay : dayAndTime).format(at);
+  return (new Date(at).toDateString() === new Date().toDateString() ? timeOfDay : dayAndTime)(at);
 }
 
 export function countdown(until: Timestamp, now: Timestamp): string {
@@ -43,7 +45,9 @@ export function size(bytes: number): string {
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-export const count = (n: number, noun: string) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+// Without `Intl`, whose first use would hold up the first paint.
+export const grouped = (n: number) => String(n).replace(/\B(?=(\d{3})+$)/g, ",");
+export const count = (n: number, noun: string) => `${grouped(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const listed = (names: string[]) => new Intl.ListFormat("en-GB").format(names);
 export const hostOf = (url: string) => (URL.canParse(url) ? new URL(url).host : url);
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);

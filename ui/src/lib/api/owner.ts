@@ -66,8 +66,13 @@ export const giveUpSignIn = (id: string) => send<null>("DELETE", `connections/${
 export const finishSignIn = (body: T.FinishSignIn) => post<T.ConnectionDetail>("callback", body);
 export const revoke = (id: string) => post<T.Revocation>(`connections/${id}/revoke`);
 
+/** It has only the definitions that wait for review. */
 export const catalogue = (id: string, agent?: string) =>
-  get<T.CatalogueView>(`connections/${id}/tools?${query({ agent })}`);
+  get<T.CatalogueView>(`connections/${id}/tools?${query({ agent, brief: true })}`);
+export const tool = async (id: string, tool: string, agent?: string) =>
+  (await get<T.CatalogueView>(`connections/${id}/tools?${query({ agent, tool })}`)).tools.find(
+    ({ name }) => name === tool,
+  );
 export const refreshTools = (id: string, signal: AbortSignal) =>
   post<T.CatalogueView>(`connections/${id}/tools/refresh`, null, signal);
 export const accept = (id: string, body: Some<T.AcceptChanges, "review">) =>

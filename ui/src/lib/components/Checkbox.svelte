@@ -1,7 +1,6 @@
 <script lang="ts">
   import Check from "@lucide/svelte/icons/check";
   import Minus from "@lucide/svelte/icons/minus";
-  import { Checkbox } from "bits-ui";
 
   interface Props {
     label: string;
@@ -16,9 +15,16 @@
 </script>
 
 <div>
-  <Checkbox.Root {id} aria-label={label} bind:checked bind:indeterminate={() => mixed, () => {}}>
+  <button
+    {id}
+    type="button"
+    role="checkbox"
+    aria-label={label}
+    aria-checked={mixed ? "mixed" : checked}
+    onclick={() => (checked = !checked)}
+  >
     {#if mixed}<Minus />{:else if checked}<Check />{/if}
-  </Checkbox.Root>
+  </button>
   {#if !bare}
     <label for={id}>
       {label}
@@ -35,7 +41,7 @@
   span {
     display: block;
   }
-  div :global(button) {
+  button {
     display: grid;
     flex: none;
     place-items: center;
@@ -47,7 +53,7 @@
     background: var(--surface);
     color: white;
   }
-  div :global(button:not([data-state="unchecked"])) {
+  button:not([aria-checked="false"]) {
     border-color: transparent;
     background: var(--accent);
   }

@@ -21,21 +21,23 @@
   }
 
   let { label, items, icon: Icon }: Props = $props();
+  let open = $state(false);
 </script>
 
-<DropdownMenu.Root>
+<DropdownMenu.Root bind:open>
   <DropdownMenu.Trigger class={Icon ? "button" : "button quiet square"} aria-label={label}>
     {#if Icon}<Icon />{label}{:else}<Ellipsis />{/if}
   </DropdownMenu.Trigger>
-  <DropdownMenu.Portal>
-    <DropdownMenu.Content class="floating menu" align="end" sideOffset={4} preventScroll={false}>
-      {#each items as item (item.label)}
-        <DropdownMenu.Item class="row" data-tone={item.danger ? "bad" : undefined} onSelect={item.onselect}>
-          <item.icon />{item.label}
-        </DropdownMenu.Item>
-      {/each}
-    </DropdownMenu.Content>
-  </DropdownMenu.Portal>
+  <!-- Even closed it is slow to make, and a list has one in each row. -->
+  {#if open}<DropdownMenu.Portal>
+      <DropdownMenu.Content class="floating menu" align="end" sideOffset={4} preventScroll={false}>
+        {#each items as item (item.label)}
+          <DropdownMenu.Item class="row" data-tone={item.danger ? "bad" : undefined} onSelect={item.onselect}>
+            <item.icon />{item.label}
+          </DropdownMenu.Item>
+        {/each}
+      </DropdownMenu.Content>
+    </DropdownMenu.Portal>{/if}
 </DropdownMenu.Root>
 
 <style>

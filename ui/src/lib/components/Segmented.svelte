@@ -1,6 +1,8 @@
-<!-- Arrow keys only move the focus, so passing over a choice never makes it. -->
+<!--
+  Arrow keys only move the focus, so passing over a choice never makes it.
+  Every row of a table has one, where bits-ui's ToggleGroup took most of the time to render.
+-->
 <script lang="ts" generics="Value extends string">
-  import { ToggleGroup } from "bits-ui";
   import type { Option } from "../words";
 
   interface Props {
@@ -11,33 +13,48 @@
   }
 
   let { label, value, options, onchange }: Props = $props();
+  const tabStop = $derived(
+    Math.max(
+      0,
+      options.findIndex((it) => it.value === value),
+    ),
+  );
+  let group: HTMLElement;
+
+  function moveFocus(event: KeyboardEvent, from: number) {
+    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: -1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    [...group.querySelectorAll("button")].at(to % options.length)?.focus();
+  }
 </script>
 
-<div>
-  <ToggleGroup.Root
-    type="single"
-    aria-label={label}
-    bind:value={() => value ?? "", (chosen) => chosen && onchange(chosen as Value)}
-  >
-    {#each options as option (option.value)}
-      <ToggleGroup.Item value={option.value} data-tone={option.tone}>{option.label}</ToggleGroup.Item>
-    {/each}
-  </ToggleGroup.Root>
+<div role="radiogroup" aria-label={label} bind:this={group}>
+  {#each options as option, at (option.value)}
+    <button
+      type="button"
+      role="radio"
+      aria-checked={option.value === value}
+      tabindex={at === tabStop ? 0 : -1}
+      data-tone={option.tone}
+      onclick={() => option.value !== value && onchange(option.value)}
+      onkeydown={(event) => moveFocus(event, at)}
+    >
+      {option.label}
+    </button>
+  {/each}
 </div>
 
 <style>
   div {
     display: flex;
     flex: none;
-  }
-  div > :global(div) {
-    display: flex;
     padding: 2px;
     border: 1px solid var(--line);
     border-radius: var(--radius);
     background: var(--sunken);
   }
-  div :global(button) {
+  button {
     height: 24px;
     padding: 0 9px;
     border-radius: 5px;
@@ -46,10 +63,10 @@
     font-weight: 500;
     white-space: nowrap;
   }
-  div :global(button:hover) {
+  button:hover {
     color: var(--text);
   }
-  div :global(button[data-state="on"]) {
+  button[aria-checked="true"] {
     background: var(--tone-soft, var(--raised));
     box-shadow: 0 0 0 1px color-mix(in srgb, var(--tone, var(--muted)) 32%, transparent);
     color: var(--tone, var(--text));

@@ -1,6 +1,7 @@
 <!-- Fills what is left of the page, and renders only the rows in view. -->
 <script lang="ts" generics="Item">
   import type { Snippet } from "svelte";
+  import { InView } from "../state/in-view.svelte";
 
   interface Props {
     label: string;
@@ -30,12 +31,9 @@
     onnearend,
   }: Props = $props();
 
-  // Enough for Tab to reach the next row before it is in view.
-  const MARGIN = 6;
-  let height = $state(0);
+  const inView = $derived(new InView(() => items.length, rowHeight));
+  const { first, end } = $derived(inView);
   let viewport: HTMLElement;
-  const first = $derived(Math.max(0, Math.floor(scrolled / rowHeight) - MARGIN));
-  const end = $derived(first + Math.ceil(height / rowHeight) + 2 * MARGIN);
 
   $effect(() => {
     if (end >= items.length) onnearend?.();
@@ -46,7 +44,7 @@
   }
 </script>
 
-<div class="frame card" style:--columns={columns} style:--height="{rowHeight}px" bind:clientHeight={height}>
+<div class="frame card" style:--columns={columns} style:--height="{rowHeight}px">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
   <div class="viewport" tabindex="0" bind:this={viewport} onscroll={() => (scrolled = viewport.scrollTop)}>
     <div role="table" aria-label={label} aria-rowcount={items.length + 1}>
@@ -55,6 +53,7 @@
         role="rowgroup"
         style:height="{items.length * rowHeight}px"
         style:padding-top="{first * rowHeight}px"
+        {@attach inView.follow}
       >
         {#each items.slice(first, end) as item, at (key(item))}
           <div class="line" role="row" aria-rowindex={first + at + 2}>{@render row(item)}</div>
@@ -72,11 +71,11 @@
     min-height: 200px;
     container-type: inline-size;
   }
+  /* It keeps clear of the card's corners. Rounding what scrolls would need a mask, which quadruples a frame's cost. */
   .viewport {
     position: absolute;
-    inset: 0;
+    inset: 6px 0;
     overflow-y: auto;
-    border-radius: inherit;
     scroll-padding-top: 40px;
   }
   [role="row"] {
@@ -92,7 +91,8 @@
     position: sticky;
     top: 0;
     z-index: 2;
-    height: 38px;
+    height: 36px;
+    padding-bottom: 4px;
     background: var(--surface);
     color: var(--muted);
     font-size: 12px;

@@ -32,12 +32,11 @@
   });
   let showsOwn = $state(false);
   let typed = $state("");
+  let isReading = $state(false);
 
-  // A search may read every row, so it waits for a pause in the typing.
+  // A search can be slow, so what is typed during one waits for its end.
   $effect(() => {
-    const search = typed.trim();
-    const timer = setTimeout(() => (chosen.search = search), 200);
-    return () => clearTimeout(timer);
+    if (!isReading) chosen.search = typed.trim();
   });
 
   const filter: Filter = $derived({
@@ -94,6 +93,7 @@
 
 <ActivityTable
   {filter}
+  bind:isReading
   isFiltered={Object.values(chosen).some(Boolean)}
   onrun={(run) => (chosen.run = run)}
 />

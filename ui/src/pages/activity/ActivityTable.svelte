@@ -12,14 +12,28 @@
   import ActivityDialog from "./ActivityDialog.svelte";
   import { Feed } from "./feed.svelte";
 
-  let { filter, isFiltered, onrun }: { filter: Filter; isFiltered: boolean; onrun: (run: RunId) => void } =
-    $props();
+  interface Props {
+    filter: Filter;
+    isFiltered: boolean;
+    /** Until the filter's first rows have come. */
+    isReading: boolean;
+    onrun: (run: RunId) => void;
+  }
+
+  let { filter, isFiltered, isReading = $bindable(), onrun }: Props = $props();
 
   const feed = $derived(new Feed(filter));
+  /** Those of the last filter stay until the new ones come, so that typing does not flicker. */
+  let rows = $state.raw<Activity[]>();
   let table: VirtualTable<Activity>;
   let scrolled = $state(0);
   let isPointedAt = $state(false);
   let opened = $state.raw<Activity>();
+
+  $effect.pre(() => {
+    isReading = !feed.rows && !feed.error;
+    if (feed.rows || feed.error) rows = feed.rows;
+  });
 
   $effect(() => {
     table.scrollToTop();
@@ -42,12 +56,12 @@
 <div
   class="place"
   role="presentation"
-  onpointerenter={() => (isPointedAt = Boolean(feed.rows?.length))}
+  onpointerenter={() => (isPointedAt = Boolean(rows?.length))}
   onpointerleave={() => (isPointedAt = false)}
 >
   <VirtualTable
     label="Activity"
-    items={feed.rows ?? []}
+    items={rows ?? []}
     key={(it) => it.id}
     rowHeight={34}
     columns="88px minmax(0, 1fr) minmax(0, 2fr) 96px minmax(0, 2.2fr) 64px"
@@ -64,7 +78,7 @@
       <ActivityCells {activity} search={filter.search ?? ""} onopen={() => (opened = activity)} />
     {/snippet}
     {#snippet empty()}
-      {#if feed.rows}
+      {#if rows && (rows === feed.rows || isFiltered)}
         <Empty
           icon={ActivityIcon}
           title={isFiltered ? "Nothing matches" : "No calls yet"}

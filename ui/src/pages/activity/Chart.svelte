@@ -1,7 +1,7 @@
 <!-- Tool calls in each of the last 24 hours, by outcome. -->
 <script lang="ts">
   import * as api from "$lib/api/owner";
-  import { count } from "$lib/format";
+  import { clockTime, count, grouped } from "$lib/format";
   import { now } from "$lib/state/clock";
   import { Live } from "$lib/state/live.svelte";
 
@@ -26,7 +26,6 @@
   const tallest = $derived(Math.max(1, ...hours.map(({ all }) => all)));
   const total = (kind: "all" | (typeof KINDS)[number]["kind"]) =>
     hours.reduce((sum, hour) => sum + hour[kind], 0);
-  const clock = (at: number) => new Date(at).toLocaleTimeString("en-GB", { timeStyle: "short" });
 </script>
 
 <figure class="card">
@@ -34,7 +33,7 @@
     <p><strong>{count(total("all"), "call")}</strong> <span class="muted">in 24 hours</span></p>
     {#each KINDS as { kind, label } (kind)}
       <p class="row small">
-        <i class={kind}></i><span class="grow muted">{label}</span>{total(kind).toLocaleString("en")}
+        <i class={kind}></i><span class="grow muted">{label}</span>{grouped(total(kind))}
       </p>
     {/each}
   </figcaption>
@@ -42,12 +41,12 @@
     {#each hours as hour, at (hour.from)}
       <div
         class="bar"
-        title="{clock(hour.from)}: {hour.ok} OK, {hour.failed} failed, {hour.not_sent} not sent"
+        title="{clockTime(hour.from)}: {hour.ok} OK, {hour.failed} failed, {hour.not_sent} not sent"
       >
         {#each KINDS as { kind } (kind)}
           {#if hour[kind]}<div class={kind} style:height="{(100 * hour[kind]) / tallest}%"></div>{/if}
         {/each}
-        {#if at % 6 === 2}<span class="muted number">{clock(hour.from)}</span>{/if}
+        {#if at % 6 === 2}<span class="muted number">{clockTime(hour.from)}</span>{/if}
       </div>
     {/each}
   </div>

@@ -1,6 +1,7 @@
-<!-- Agents by connections. With many of either it scrolls, and the names stay in view. -->
+<!-- Agents by connections. With many of either it scrolls, the names stay in view, and far columns are left out. -->
 <script lang="ts">
   import type { AgentName, AgentView, ConnectionView } from "$lib/api/types";
+  import { InView } from "$lib/state/in-view.svelte";
   import { router } from "$lib/state/route.svelte";
   import { STATUS } from "$lib/words";
   import AgentDialog from "./AgentDialog.svelte";
@@ -9,6 +10,10 @@
 
   let { views, connections }: { views: AgentView[]; connections: ConnectionView[] } = $props();
 
+  const WIDTH = 150;
+  const inView = new InView(() => connections.length, WIDTH, "left");
+  const { first, end } = $derived(inView);
+  const columns = $derived(connections.slice(first, end));
   let opened = $state<AgentName>();
   const shown = $derived(views.find((it) => it.agent === opened));
 
@@ -18,51 +23,72 @@
   });
 </script>
 
+{#snippet gap(count: number)}
+  {#if count}<td aria-hidden="true" style:width="{count * WIDTH}px"></td>{/if}
+{/snippet}
+
 <div class="card">
-  <table aria-label="Agents by connections" style:--columns={connections.length}>
-    <thead>
-      <tr>
-        <th scope="col" class="first muted small">Agent</th>
-        {#each connections as { id, name, status } (id)}
-          <th scope="col">
-            <button class="clip" title={name} onclick={() => router.go({ page: "connection", id })}>
-              {name}
-            </button>
-            {#if status !== "active"}
-              <span class="small toned" data-tone={STATUS[status].tone}>{STATUS[status].label}</span>
-            {/if}
-          </th>
-        {/each}
-      </tr>
-    </thead>
-    <tbody>
-      {#each views as view (view.agent)}
+  <div class="viewport">
+    <table
+      aria-label="Agents by connections"
+      aria-colcount={connections.length + 1}
+      style:--width="{connections.length * WIDTH}px"
+      {@attach inView.follow}
+    >
+      <thead>
         <tr>
-          <th scope="row" class="first">
-            <button class="row" aria-haspopup="dialog" onclick={() => (opened = view.agent)}>
-              <span class="unseen">Details of {view.agent}</span>
-              <AgentLabel {view} />
-            </button>
-          </th>
-          {#each connections as connection (connection.id)}
-            <td><Cell {view} {connection} onmore={() => (opened = view.agent)} /></td>
+          <th scope="col" class="first muted small">Agent</th>
+          {@render gap(first)}
+          {#each columns as { id, name, status }, at (id)}
+            <th scope="col" aria-colindex={first + at + 2}>
+              <button class="clip" title={name} onclick={() => router.go({ page: "connection", id })}>
+                {name}
+              </button>
+              {#if status !== "active"}
+                <span class="small toned" data-tone={STATUS[status].tone}>{STATUS[status].label}</span>
+              {/if}
+            </th>
           {/each}
+          {@render gap(connections.length - end)}
         </tr>
-      {/each}
-    </tbody>
-  </table>
+      </thead>
+      <tbody>
+        {#each views as view (view.agent)}
+          <tr>
+            <th scope="row" class="first">
+              <button class="row" aria-haspopup="dialog" onclick={() => (opened = view.agent)}>
+                <span class="unseen">Details of {view.agent}</span>
+                <AgentLabel {view} />
+              </button>
+            </th>
+            {@render gap(first)}
+            {#each columns as connection, at (connection.id)}
+              <td aria-colindex={first + at + 2}>
+                <Cell {view} {connection} onmore={() => (opened = view.agent)} />
+              </td>
+            {/each}
+            {@render gap(connections.length - end)}
+          </tr>
+        {/each}
+      </tbody>
+    </table>
+  </div>
 </div>
 
 {#if shown}<AgentDialog view={shown} onclose={() => (opened = undefined)} />{/if}
 
 <style>
-  div {
-    max-height: calc(100vh - 120px);
+  /* What scrolls keeps clear of the corners, as in VirtualTable. */
+  .card {
+    padding-block: 6px;
+  }
+  .viewport {
+    max-height: calc(100vh - 134px);
     overflow: auto;
     scroll-padding: 40px 0 0 190px;
   }
   table {
-    width: max(100%, 190px + var(--columns) * 150px);
+    width: max(100%, 190px + var(--width));
     border-spacing: 0;
     table-layout: fixed;
   }
@@ -85,7 +111,7 @@
   thead th {
     position: sticky;
     top: 0;
-    padding-block: 9px;
+    padding-block: 4px 9px;
     border-bottom: 1px solid var(--line);
   }
   .first {

@@ -11,7 +11,7 @@
   import { signInAction } from "../connection/sign-in";
   import StatusBadges from "../connection/StatusBadges.svelte";
 
-  let { connection }: { connection: ConnectionView } = $props();
+  let { connection, place, of }: { connection: ConnectionView; place: number; of: number } = $props();
 
   const here = $derived({ page: "connection", id: connection.id } as const);
   const action = $derived(signInAction(connection));
@@ -20,7 +20,7 @@
   const lastUse = $derived(connection.last_used_at);
 </script>
 
-<li class="row">
+<li class="row" aria-posinset={place} aria-setsize={of}>
   <Avatar name={connection.name} />
   <div class="grow">
     <p class="row title">
@@ -53,7 +53,7 @@
   li {
     position: relative;
     gap: 12px;
-    height: 62px;
+    height: var(--height);
     padding-right: 10px;
   }
   li:hover {

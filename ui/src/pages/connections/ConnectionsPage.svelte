@@ -10,7 +10,7 @@
   import { router } from "$lib/state/route.svelte";
   import { contains } from "$lib/text";
   import AddConnection from "./AddConnection.svelte";
-  import ConnectionRow from "./ConnectionRow.svelte";
+  import ConnectionList from "./ConnectionList.svelte";
   import RecoveryOffer from "./RecoveryOffer.svelte";
 
   let { status }: { status: BrokerStatus } = $props();
@@ -36,13 +36,9 @@
     <Loaded live={connections}>
       {#snippet children(all)}
         {#if all.length > FEW}<div><Search label="Search connections" bind:value={search} /></div>{/if}
-        <ul class="card list">
-          {#each all.filter( (it) => contains(`${it.name} ${it.label ?? ""} ${it.host}`, search) ) as it (it.id)}
-            <ConnectionRow connection={it} />
-          {:else}
-            <li class="muted">No connection matches.</li>
-          {/each}
-        </ul>
+        <ConnectionList
+          connections={all.filter((it) => contains(`${it.name} ${it.label ?? ""} ${it.host}`, search))}
+        />
         {#if !status.has_passphrase}<RecoveryOffer />{/if}
       {/snippet}
     </Loaded>

@@ -19,7 +19,7 @@
 
   let { connection }: { connection: ConnectionDetail } = $props();
 
-  const FIRST = 50;
+  const FIRST = 20;
   const id = $derived(connection.id);
   const rules = new Live(() => api.rules(id));
   let isAdding = $state(false);
@@ -50,7 +50,7 @@
           {/each}
           {#if all.length > shown}
             <li>
-              <button class="link" onclick={() => (shown += 4 * FIRST)}>Show more of {all.length}</button>
+              <button class="link" onclick={() => (shown += 10 * FIRST)}>Show more of {all.length}</button>
             </li>
           {/if}
         </ul>

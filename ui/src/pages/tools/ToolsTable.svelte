@@ -2,6 +2,7 @@
   import Wrench from "@lucide/svelte/icons/wrench";
   import { SvelteSet } from "svelte/reactivity";
   import { failure } from "$lib/api/errors";
+  import * as api from "$lib/api/owner";
   import type { ConnectionId, Policy, Scope, ToolView } from "$lib/api/types";
   import Button from "$lib/components/Button.svelte";
   import Checkbox from "$lib/components/Checkbox.svelte";
@@ -30,6 +31,8 @@
 
   const named = (some: ToolView[]) =>
     some.length === 1 ? inert(some[0]?.name ?? "") : count(some.length, "tool");
+
+  const open = ({ name }: ToolView) => toasts.attempt(async () => (opened = await api.tool(id, name, agent)));
 
   /** With no policy, their own settings are removed. */
   const change = (some: ToolView[], policy?: Policy) =>
@@ -100,13 +103,8 @@
         <strong>{group.title}</strong>&ensp;<span class="muted">{some.length} · {group.note}</span>
       </div>
     {:else if some[0]}
-      <ToolCells
-        tool={some[0]}
-        {search}
-        {scope}
-        onopen={() => (opened = some[0])}
-        onreset={() => change(some)}
-      />
+      {const tool = $derived(some[0])}
+      <ToolCells {tool} {search} {scope} onopen={() => open(tool)} onreset={() => change(some)} />
       <div role="cell">{@render control(some, `Policy of ${label}`)}</div>
     {/if}
   {/snippet}
