@@ -1,10 +1,11 @@
 //! Blanking any echo of a credential. It works on whole messages, so no chunk's edge can split one.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use lanyard_mcp::quoted;
 use lanyard_model::Secret;
-use memchr::memmem::{self, Finder};
+use memchr::memmem::Finder;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 const BLANK: &str = "[blanked by Lanyard]";
@@ -77,7 +78,8 @@ impl Blanker {
 
 /// No usual writer escapes a letter or a digit, and one that does would hide an anchor.
 fn has_escaped_letter(text: &str) -> bool {
-    memmem::find_iter(text.as_bytes(), b"\\u00").any(|at| {
+    static ESCAPE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"\\u00"));
+    ESCAPE.find_iter(text.as_bytes()).any(|at| {
         text.get(at + 4..at + 6)
             .and_then(|hex| u8::from_str_radix(hex, 16).ok())
             .is_some_and(|b| b.is_ascii_alphanumeric())

@@ -19,7 +19,7 @@ pub fn mismatch(
     let standard = stateless::standard_headers(message)
         .into_iter()
         .filter(|(name, _)| is_stateless || name != VERSION_HEADER);
-    let mut expected = standard.chain(mirrored(tool, &params.object("arguments")));
+    let mut expected = standard.chain(mirrored(tool, &params));
     let differs = |(name, text): &(HeaderName, Option<String>)| match (
         headers.get(name).map(stateless::decode),
         text,
@@ -48,9 +48,12 @@ pub fn for_server(agent: Option<&HeaderMap>, tool: Option<&Tool>, arguments: &st
     headers
 }
 
-fn mirrored(tool: Option<&Tool>, arguments: &Object<'_>) -> Vec<(HeaderName, Option<String>)> {
+fn mirrored(tool: Option<&Tool>, params: &Object<'_>) -> Vec<(HeaderName, Option<String>)> {
     let mirrors = tool.and_then(stateless::mirrors).unwrap_or_default();
-    mirrors.into_iter().map(|mirror| (mirror.header.clone(), mirror.text(arguments))).collect()
+    mirrors
+        .into_iter()
+        .map(|mirror| (mirror.header.clone(), mirror.text(&params.object("arguments"))))
+        .collect()
 }
 
 fn is_same_number(one: &str, other: &str) -> bool {
