@@ -5,6 +5,7 @@ pub mod stateless;
 
 mod envelope;
 mod exchange;
+mod fields;
 mod message;
 mod object;
 mod strict;

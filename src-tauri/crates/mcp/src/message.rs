@@ -2,8 +2,8 @@ use bytes::Bytes;
 use lanyard_model::Error;
 use serde_json::{Value, json};
 
-use crate::envelope::{Body, Envelope, Place};
-use crate::object::unquoted;
+use crate::envelope::Envelope;
+use crate::fields::{Field, Place, unquoted};
 use crate::{Object, codes, quoted};
 
 /// One JSON-RPC message, kept as it was written but on one line.
@@ -14,7 +14,7 @@ pub struct Message {
     id: Option<Place>,
     method: String,
     /// The `params`, the `result` or the `error`.
-    body: Option<Body>,
+    body: Option<Field>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,13 +45,12 @@ impl Message {
 
     pub(crate) fn of(envelope: Envelope, text: String) -> Result<Self, String> {
         let Envelope { id, method, params, result, error, .. } = envelope;
-        let id = id.filter(|id| &text[id.clone()] != "null");
-        let method = method.and_then(|method| unquoted(&text[method])).map(String::from);
-        let has_code = |error: &Body| {
-            let fields: Object<'_> = error.entries(&text).collect();
-            fields.get("code").is_some_and(|code| code.parse::<i64>().is_ok())
+        let id = id.filter(|id| id.json(&text) != "null").map(|id| id.value);
+        let method = method.and_then(|method| unquoted(method.json(&text))).map(String::from);
+        let has_code = |error: &Field| {
+            Object::of(&error.inner, &text).get("code").is_some_and(|code| code.parse::<i64>().is_ok())
         };
-        let (kind, body) = match (&method, &id, error.filter(|it| text[it.place.clone()].starts_with('{'))) {
+        let (kind, body) = match (&method, &id, error.filter(|it| it.json(&text).starts_with('{'))) {
             (Some(_), Some(_), _) => (Kind::Request, params),
             (Some(_), None, _) => (Kind::Notification, params),
             (None, _, Some(error)) if has_code(&error) => (Kind::Error, Some(error)),
@@ -114,11 +113,11 @@ impl Message {
 
     /// The `params`, the `result` or the `error`, as JSON text.
     pub fn body_text(&self) -> Option<&str> {
-        self.body.as_ref().map(|body| &self.text[body.place.clone()])
+        self.body.as_ref().map(|body| body.json(&self.text))
     }
 
     pub fn body(&self) -> Object<'_> {
-        self.body.as_ref().map(|body| body.entries(&self.text).collect()).unwrap_or_default()
+        self.body.as_ref().map(|body| Object::of(&body.inner, &self.text)).unwrap_or_default()
     }
 
     pub fn error_code(&self) -> Option<i64> {

@@ -1,9 +1,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+
+use crate::fields::{self, Field, unquoted};
 
 /// A JSON object whose values stay as they were written, in their order. Editing one leaves unknown fields and
 /// big numbers as they are.
@@ -15,15 +15,13 @@ pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// The text of one valid JSON value, if that is a string.
-pub(crate) fn unquoted(json: &str) -> Option<Cow<'_, str>> {
-    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') { serde_json::from_str(json).ok().map(Cow::Owned) } else { Some(inner.into()) }
-}
-
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str) -> Option<Self> {
-        serde_json::from_str(json).ok()
+        fields::read(json, &[]).map(|fields| Self::of(&fields, json))
+    }
+
+    pub(crate) fn of(fields: &[Field], text: &'a str) -> Self {
+        Self(fields.iter().map(|field| (field.name(text), field.json(text).into())).collect())
     }
 
     /// Empty when `json` is absent or is not an object.
@@ -69,12 +67,6 @@ impl<'a> Object<'a> {
     }
 }
 
-impl<'a> FromIterator<(Cow<'a, str>, &'a str)> for Object<'a> {
-    fn from_iter<I: IntoIterator<Item = (Cow<'a, str>, &'a str)>>(entries: I) -> Self {
-        Self(entries.into_iter().map(|(key, json)| (key, json.into())).collect())
-    }
-}
-
 impl fmt::Display for Object<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("{")?;
@@ -82,34 +74,6 @@ impl fmt::Display for Object<'_> {
             write!(f, "{}{}:{value}", if n == 0 { "" } else { "," }, quoted(key))?;
         }
         f.write_str("}")
-    }
-}
-
-/// A key, borrowed unless it has an escape in it.
-#[derive(Deserialize)]
-pub(crate) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
-
-impl<'de> Deserialize<'de> for Object<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Entries;
-
-        impl<'de> Visitor<'de> for Entries {
-            type Value = Object<'de>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("an object")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let mut entries = Vec::new();
-                while let Some((Key(key), value)) = map.next_entry::<_, &RawValue>()? {
-                    entries.push((key, value.get().into()));
-                }
-                Ok(Object(entries))
-            }
-        }
-
-        deserializer.deserialize_map(Entries)
     }
 }
 

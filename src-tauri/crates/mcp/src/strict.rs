@@ -1,13 +1,14 @@
 //! An agent's message is refused if two parsers could read it two ways: the server might then run something
 //! other than what the policy saw.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use lanyard_model::{excerpt, limits};
+use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-use crate::envelope::{Envelope, Place};
-use crate::object::Key;
+use crate::envelope::Envelope;
 use crate::{Message, Object, codes};
 
 const ENVELOPE_KEYS: &[&str] = &["jsonrpc", "id", "method", "params", "result", "error"];
@@ -87,16 +88,15 @@ impl Message {
 
 fn fault(envelope: &Envelope, text: &str) -> Option<&'static str> {
     let Envelope { jsonrpc, id, method, params, result, error } = envelope;
-    let json = |place: &Place| &text[place.clone()];
     let is_call = method.is_some();
-    if jsonrpc.as_ref().map(json) != Some("\"2.0\"") {
+    if jsonrpc.as_ref().map(|it| it.json(text)) != Some("\"2.0\"") {
         Some("its jsonrpc is not \"2.0\"")
     } else if [is_call, result.is_some(), error.is_some()].iter().filter(|is_there| **is_there).count() != 1 {
         Some("it has more than one of method, result and error")
-    } else if is_call && id.as_ref().is_some_and(|id| !is_id(json(id))) {
+    } else if is_call && id.as_ref().is_some_and(|id| !is_id(id.json(text))) {
         Some("its id is neither a string nor an integer")
     } else if is_call
-        && params.as_ref().map(|it| json(&it.place)).is_some_and(|it| !it.starts_with('{') && it != "null")
+        && params.as_ref().map(|it| it.json(text)).is_some_and(|it| !it.starts_with('{') && it != "null")
     {
         Some("its params are not an object")
     } else {
@@ -107,6 +107,10 @@ fn fault(envelope: &Envelope, text: &str) -> Option<&'static str> {
 fn is_id(json: &str) -> bool {
     json.starts_with('"') || json.trim_start_matches('-').bytes().all(|b| b.is_ascii_digit())
 }
+
+/// A key, borrowed unless it has an escape in it.
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 /// Walks one value and keeps nothing of it.
 #[derive(Clone, Copy)]

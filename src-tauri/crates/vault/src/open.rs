@@ -33,6 +33,8 @@ impl Vault {
         let path = folder.database();
         folder.check_length()?;
         let mut database = database::open(&path, &key)?;
+        // In KiB. Each record is read once, and activity is appended, so a larger cache would only take memory.
+        database.pragma_update(None, "cache_size", -512).map_err(database::failure)?;
         database::migrate(&mut database)?;
         let snapshot = Arc::new(records::load(&database)?);
         let shared = Arc::new(Shared {

@@ -57,8 +57,6 @@ impl Shared {
 impl Writer {
     pub fn new(database: Connection, shared: Arc<Shared>) -> Result<Self> {
         database.pragma_update(None, "synchronous", "NORMAL").map_err(database::failure)?;
-        // In KiB. It only appends and replaces, so a larger cache would hold pages that are never read.
-        database.pragma_update(None, "cache_size", -512).map_err(database::failure)?;
         let saved = shared.snapshot.load_full();
         let due = Some(Instant::now() + BATCH_TIME);
         Ok(Self { database, shared, saved, due, has_news: false, pruned: (Timestamp(0), 0) })

@@ -24,9 +24,16 @@ const HANDSHAKE_BYTES: usize = 2000;
 
 #[derive(Default)]
 pub struct Sessions {
-    by_id: Mutex<HashMap<String, (Arc<Session>, Instant)>>,
+    by_id: Mutex<HashMap<String, Kept>>,
     /// The runs of sessions that their agents have ended.
     ended: Mutex<VecDeque<RunId>>,
+}
+
+struct Kept {
+    session: Arc<Session>,
+    /// Of the key that began it.
+    digest: String,
+    used: Instant,
 }
 
 /// An agent, as its key identifies it.
@@ -43,19 +50,18 @@ impl Sessions {
         let run = RunId::random();
         let id = session_id(&holder.digest, &run, initialize);
         let session = holder.session(run)?;
-        self.keep(id.clone(), &session);
+        self.keep(holder, id.clone(), &session);
         Ok((id, session))
     }
 
     /// Absent for an id that is not this key's, or whose session was ended.
     pub fn find(&self, holder: &Holder, id: &str) -> Result<Option<Arc<Session>>> {
-        let Some((run, handshake)) = holder.read_id(id) else { return Ok(None) };
-        if let Some((session, used)) =
-            self.by_id.lock().get_mut(id).filter(|(session, _)| !session.has_ended())
-        {
-            *used = Instant::now();
-            return Ok(Some(Arc::clone(session)));
+        let is_its = |kept: &&mut Kept| kept.digest == holder.digest && !kept.session.has_ended();
+        if let Some(kept) = self.by_id.lock().get_mut(id).filter(is_its) {
+            kept.used = Instant::now();
+            return Ok(Some(Arc::clone(&kept.session)));
         }
+        let Some((run, handshake)) = holder.read_id(id) else { return Ok(None) };
         let params =
             BASE64_URL_SAFE_NO_PAD.decode(handshake).ok().and_then(|bytes| String::from_utf8(bytes).ok());
         let initialize = params.and_then(|params| {
@@ -66,7 +72,7 @@ impl Sessions {
         };
         let session = holder.session(run)?;
         session.resume(initialize);
-        self.keep(id.into(), &session);
+        self.keep(holder, id.into(), &session);
         Ok(Some(session))
     }
 
@@ -79,16 +85,19 @@ impl Sessions {
         }
     }
 
-    fn keep(&self, id: String, session: &Arc<Session>) {
+    fn keep(&self, holder: &Holder, id: String, session: &Arc<Session>) {
         let mut by_id = self.by_id.lock();
         let mut idle: Vec<Instant> =
-            by_id.values().filter(|(session, _)| session.is_idle()).map(|(_, used)| *used).collect();
+            by_id.values().filter(|kept| kept.session.is_idle()).map(|kept| kept.used).collect();
         idle.sort_unstable();
         let oldest_kept = idle.get(idle.len().saturating_sub(IDLE_SESSIONS)).copied();
-        by_id.retain(|_, (session, used)| {
+        by_id.retain(|_, Kept { session, used, .. }| {
             !session.is_idle() || (used.elapsed() < IDLE_TIME && Some(*used) >= oldest_kept)
         });
-        by_id.insert(id, (Arc::clone(session), Instant::now()));
+        by_id.insert(
+            id,
+            Kept { session: Arc::clone(session), digest: holder.digest.clone(), used: Instant::now() },
+        );
     }
 }
 
