@@ -1,5 +1,7 @@
 //! The methods that pass at all, and the policy that each comes under.
 
+use std::borrow::Cow;
+
 use lanyard_gate::Topic;
 use lanyard_mcp::{HANDSHAKE_VERSIONS, Object, stateless};
 
@@ -37,6 +39,17 @@ pub fn topic<'a>(
         | ("server/discover" | "tasks/update", true) => Topic::Session,
         _ => return None,
     })
+}
+
+/// What a request's rules and its record look at, as JSON text. Empty where there is nothing.
+pub fn arguments<'a>(topic: Topic<'_>, params: &'a Object<'_>) -> Cow<'a, str> {
+    match topic {
+        Topic::Tool(_) => params.get("arguments").filter(|json| *json != "null").unwrap_or("{}").into(),
+        Topic::Resources | Topic::Prompts => {
+            params.clone().without(|key| !["uri", "name", "arguments"].contains(&key)).to_string().into()
+        }
+        _ => "".into(),
+    }
 }
 
 /// Whether an agent's notification is passed on. The upstream session sends `initialized` and `cancelled` itself.

@@ -15,6 +15,12 @@ pub fn mismatch(
 ) -> Option<HeaderName> {
     let is_repeated =
         |name: &&HeaderName| name.as_str().starts_with("mcp-") && headers.get_all(*name).iter().count() > 1;
+    // An agent of the handshake's era need send none of them, and hardly any does.
+    let is_mirror = |name: &str| matches!(name, "mcp-method" | "mcp-name") || name.starts_with("mcp-param-");
+    let repeated = headers.keys().find(is_repeated).cloned();
+    if repeated.is_some() || !(is_stateless || headers.keys().any(|name| is_mirror(name.as_str()))) {
+        return repeated;
+    }
     let params = message.body();
     let standard = stateless::standard_headers(message)
         .into_iter()
@@ -30,7 +36,7 @@ pub fn mismatch(
         }
         (Some(_), _) => true,
     };
-    headers.keys().find(is_repeated).cloned().or_else(|| expected.find(differs).map(|(name, _)| name))
+    expected.find(differs).map(|(name, _)| name)
 }
 
 /// An agent's `Mcp-Param-` headers that Lanyard does not know, and the known ones as the arguments now are.

@@ -12,7 +12,7 @@ use lanyard_mcp::{Kind, Message, Reply, codes, stateless};
 use lanyard_model::activity::Outcome;
 use lanyard_model::catalogue::Tool;
 use lanyard_model::connection::{Connection, Status, Transport};
-use lanyard_model::{Code, Result, Snapshot};
+use lanyard_model::{Code, Error, Result, Snapshot};
 
 use crate::open_request::{OpenRequest, Passing};
 use crate::record::Record;
@@ -53,24 +53,9 @@ impl Session {
         if let Some(Err(failure)) = caller.agent.as_ref().map(|agent| snapshot.attachment(id, agent)) {
             return Err(record.refused(failure.into()));
         }
-        let needs_catalogue =
-            matches!(method, "initialize" | "server/discover" | "tools/list" | "tools/call");
-        if needs_catalogue && snapshot.catalogue(id).listed_at.is_none() && !snapshot.settings.paused {
-            let listed = Box::pin(self.relay.list(id)).await;
-            if let (Err(failure), Topic::Tool(_)) = (listed, topic) {
-                return Err(record.refused(failure.into()));
-            }
-            snapshot = vault.snapshot();
-        }
-        // What came from the catalogue may be out of date, and a tool may have stopped being read-only since.
-        if let (Topic::Tool(name), Some(check)) = (topic, self.returning.open_check())
-            && !snapshot.settings.paused
-            && gate.rests_on_read_only(&snapshot, caller, id, name).is_ok_and(|rests| rests)
-        {
-            if let Err(failure) = Box::pin(self.finish(&check)).await {
-                return Err(record.refused(failure.into()));
-            }
-            snapshot = vault.snapshot();
+        match self.with_catalogue(snapshot, method, topic).await {
+            Ok(current) => snapshot = current,
+            Err(failure) => return Err(record.refused(failure.into())),
         }
         let (connection, catalogue) = (snapshot.connection(id)?, snapshot.catalogue(id));
         let tool = accepted(&snapshot, connection, method, target.as_deref());
@@ -80,32 +65,16 @@ impl Session {
         }
 
         // 3. Fill in injected values first, so that rules and the owner see what will really be sent.
-        let mut arguments = match topic {
-            Topic::Tool(_) => params.get("arguments").filter(|json| *json != "null").unwrap_or("{}").into(),
-            Topic::Resources | Topic::Prompts => {
-                params.clone().without(|key| !["uri", "name", "arguments"].contains(&key)).to_string().into()
-            }
-            _ => std::borrow::Cow::from(""),
-        };
+        let mut arguments = methods::arguments(topic, &params);
         if !arguments.is_empty() && !arguments.starts_with('{') {
             record.malformed("the arguments are not an object");
-            return Ok(Message::error(
-                message.id(),
-                codes::INVALID_PARAMS,
-                "The arguments are not an object.",
-                None,
-            )
-            .into());
+            let cause = "The arguments are not an object.";
+            return Ok(Message::error(message.id(), codes::INVALID_PARAMS, cause, None).into());
         }
         let mut injected = None;
         if let Some((injection, tool)) = connection.metadata_injection.as_ref().zip(tool) {
-            match injection::fill(
-                injection,
-                tool,
-                &arguments,
-                &snapshot.settings.profile,
-                caller.agent.as_ref(),
-            ) {
+            let (profile, agent) = (&snapshot.settings.profile, caller.agent.as_ref());
+            match injection::fill(injection, tool, &arguments, profile, agent) {
                 Ok(filled) => arguments = filled.into(),
                 Err(failure) => return Err(record.refused(failure.into())),
             }
@@ -131,22 +100,15 @@ impl Session {
                 return denied_list.map(|key| answers::list(message, key, std::iter::empty())).ok_or(failure);
             }
         };
-        if let Some(reply) = self.recall(message, &snapshot, is_stateless && headers.is_some()) {
-            // The check in the background records what it sends.
+        // What these three send is recorded by the check in the background, or by the upstream session.
+        let recalled = self.recall(message, &snapshot, is_stateless && headers.is_some());
+        if recalled.is_some() || matches!(method, "ping" | "initialize") {
             record.discard();
-            return Ok(reply);
-        }
-        match method {
-            "ping" => {
-                record.discard();
-                return Ok(Message::result(message.id(), "{}").into());
-            }
-            // The upstream session records its own opening.
-            "initialize" => {
-                record.discard();
-                return Ok(Box::pin(self.welcome(message, connection)).await?.into());
-            }
-            _ => {}
+            return match recalled {
+                Some(reply) => Ok(reply),
+                None if method == "ping" => Ok(Message::result(message.id(), "{}").into()),
+                None => Ok(Box::pin(self.welcome(message, connection)).await?.into()),
+            };
         }
 
         // 6. Record. A call that may write is recorded before it is sent.
@@ -164,25 +126,10 @@ impl Session {
         // 10. Record the outcome.
         let Reply { status, message: answer, is_streamed } = match relayed {
             Ok(reply) => reply,
-            Err(mut failure) => {
-                let was_sent =
-                    line.has_sent() && !matches!(failure.code, Code::Unreachable | Code::AddressRefused);
-                record.ended(
-                    if line.has_sent() { Outcome::of_failure(&failure) } else { Outcome::NotSent },
-                    Some(&failure),
-                );
-                if may_write && was_sent && !matches!(failure.code, Code::SignInNeeded | Code::ScopeMissing) {
-                    failure.next = "The call may have run, and was not sent again. Check its effect before you repeat it.".into();
-                }
-                // With its tools in sight, the model learns the reason when it calls one.
-                if method == "tools/list"
-                    && params.get("cursor").is_none()
-                    && catalogue.offered().next().is_some()
-                {
-                    let tools = self.shown_tools(&snapshot, catalogue.offered())?;
-                    return Ok(answers::list(message, "tools", tools.iter().map(AsRef::as_ref)));
-                }
-                return Err(failure);
+            Err(failure) => {
+                let outcome = if line.has_sent() { Outcome::of_failure(&failure) } else { Outcome::NotSent };
+                record.ended(outcome, Some(&failure));
+                return self.without_answer(message, &snapshot, failure, may_write && line.has_sent());
             }
         };
         let is_tool_error = answer.is_tool_error();
@@ -203,6 +150,57 @@ impl Session {
             _ => answer,
         };
         Ok(Reply { status, message, is_streamed })
+    }
+
+    /// A snapshot whose catalogue is fit to decide this request by.
+    async fn with_catalogue(
+        self: &Arc<Self>,
+        mut snapshot: Arc<Snapshot>,
+        method: &str,
+        topic: Topic<'_>,
+    ) -> Result<Arc<Snapshot>> {
+        let (Relay { vault, gate, .. }, id) = (&*self.relay, &self.connection);
+        let needs_catalogue =
+            matches!(method, "initialize" | "server/discover" | "tools/list" | "tools/call");
+        if needs_catalogue && snapshot.catalogue(id).listed_at.is_none() && !snapshot.settings.paused {
+            if let (Err(failure), Topic::Tool(_)) = (Box::pin(self.relay.list(id)).await, topic) {
+                return Err(failure);
+            }
+            snapshot = vault.snapshot();
+        }
+        // What came from the catalogue may be out of date, and a tool may have stopped being read-only since.
+        if let (Topic::Tool(name), Some(check)) = (topic, self.returning.open_check())
+            && !snapshot.settings.paused
+            && gate.rests_on_read_only(&snapshot, &self.caller, id, name).is_ok_and(|rests| rests)
+        {
+            Box::pin(self.finish(&check)).await?;
+            snapshot = vault.snapshot();
+        }
+        Ok(snapshot)
+    }
+
+    /// What the agent is told when the server gave no answer.
+    fn without_answer(
+        &self,
+        request: &Message,
+        snapshot: &Snapshot,
+        mut failure: Error,
+        is_sent_write: bool,
+    ) -> Result<Reply> {
+        let unread = [Code::Unreachable, Code::AddressRefused, Code::SignInNeeded, Code::ScopeMissing];
+        if is_sent_write && !unread.contains(&failure.code) {
+            failure.next =
+                "The call may have run, and was not sent again. Check its effect before you repeat it."
+                    .into();
+        }
+        // With its tools in sight, the model learns the reason when it calls one.
+        let catalogue = snapshot.catalogue(&self.connection);
+        let is_first_page = request.method() == "tools/list" && request.body().get("cursor").is_none();
+        if is_first_page && catalogue.offered().next().is_some() {
+            let tools = self.shown_tools(snapshot, catalogue.offered())?;
+            return Ok(answers::list(request, "tools", tools.iter().map(AsRef::as_ref)));
+        }
+        Err(failure)
     }
 
     async fn admit(&self, request: &Request<'_>, open: &OpenRequest) -> Result<Permit, Refusal> {
