@@ -1,7 +1,7 @@
 //! `lanyard://` links, whether they find the program running or start it.
 
 use lanyard_model::api::{ConnectionDetail, FinishSignIn};
-use lanyard_model::{Error, Result, Secret};
+use lanyard_model::{DeepLink, Result};
 use tauri::{AppHandle, Manager, Url};
 use tauri_plugin_deep_link::DeepLinkExt;
 
@@ -30,21 +30,13 @@ fn follow_all(app: &AppHandle, links: Vec<Url>) {
 }
 
 async fn follow(app: &AppHandle, link: Url) -> Result<Message> {
-    match (link.host_str(), link.path().trim_end_matches('/')) {
-        (Some("oauth"), "/callback") => {
+    match DeepLink::read(&link)? {
+        DeepLink::Callback(url) => {
             let client = &app.state::<Owner>().client;
             client.start().await?;
-            let callback = FinishSignIn { url: Secret::new(link) };
-            let signed_in: ConnectionDetail = client.post("/api/callback", &callback).await?;
+            let signed_in: ConnectionDetail = client.post("/api/callback", &FinishSignIn { url }).await?;
             Ok(Message::ShowConnection { connection: signed_in.connection.id })
         }
-        (Some("add"), "") => {
-            let url = link.query_pairs().find(|(key, _)| key == "url").map(|(_, url)| url.into_owned());
-            Ok(Message::ShowAdd { url: url.unwrap_or_default() })
-        }
-        _ => Err(Error::invalid(
-            "Lanyard does not know that link.",
-            "A link to add a server looks like lanyard://add?url=https://mcp.example.com/mcp.",
-        )),
+        DeepLink::Add(url) => Ok(Message::ShowAdd { url }),
     }
 }

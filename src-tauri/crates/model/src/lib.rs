@@ -13,6 +13,7 @@ pub mod runtime_file;
 pub mod settings;
 pub mod sign_in;
 
+mod deep_link;
 mod error;
 mod names;
 mod secret;
@@ -22,6 +23,7 @@ mod step;
 mod text;
 mod time;
 
+pub use deep_link::DeepLink;
 pub use error::{Code, Error, Fix, Result};
 pub use names::{AgentName, ConnectionId, ConnectionName, RunId};
 pub use secret::{Secret, exposed, random_bytes, random_hex};
