@@ -6,7 +6,6 @@ mod input;
 mod output;
 mod owner;
 mod steps;
-mod when;
 
 use std::process::ExitCode;
 

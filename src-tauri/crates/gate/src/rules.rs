@@ -1,5 +1,6 @@
 //! Changing rules, and showing what they do.
 
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use lanyard_local::now;
@@ -13,46 +14,48 @@ use serde_json::Value;
 use crate::Gate;
 
 const WEEK: Duration = Duration::from_secs(7 * 86_400);
+/// The rules of a batch that get remarks. Each may take a pass over the catalogue.
+const REMARKED: usize = 100;
 
 impl Gate {
     /// Whether a batch only adds denies, and so needs no proof. Cutting a deny's time short is not that.
     pub fn only_denies(&self, id: &ConnectionId, change: &ChangeRules) -> bool {
         let snapshot = self.vault.snapshot();
-        let shortens = |new: &Rule| {
-            // In place of a timed `ask`, a deny that ends sooner would loosen too.
-            let mut old = snapshot.rules(id).all().iter().filter(|old| old.policy != Policy::Allow);
-            old.any(|old| old.has_place_of(new) && old.expires_at > new.expires_at)
-        };
+        // In place of a timed `ask`, a deny that ends sooner would loosen too.
+        let old = snapshot.rules(id).all().iter().filter(|old| old.policy != Policy::Allow);
+        let ends: HashMap<_, _> = old.map(|old| (old.key(), old.expires_at)).collect();
+        let shortens = |new: &Rule| ends.get(&new.key()).is_some_and(|end| *end > new.expires_at);
         change.unset.is_empty()
             && change.set.iter().all(|rule| rule.policy == Policy::Deny && !shortens(rule))
     }
 
     pub async fn change_rules(&self, id: &ConnectionId, change: ChangeRules) -> Result<RulesChanged> {
+        check_count(&change.set)?;
         change.set.iter().try_for_each(check)?;
-        let (set, connection) = (change.set.clone(), id.clone());
+        let remarked: Vec<Rule> = change.set.iter().take(REMARKED).cloned().collect();
+        let connection = id.clone();
         let saving = self.vault.change(move |snapshot| {
             snapshot.connection(&connection)?;
             let old = snapshot.rules(&connection);
-            let is_among = |rules: &[Rule], rule: &Rule| rules.iter().any(|it| it.has_place_of(rule));
-            let replaced =
-                old.all().iter().filter(|rule| is_among(&change.set, rule) || is_among(&change.unset, rule));
+            let named: HashSet<_> = change.set.iter().chain(&change.unset).map(Rule::key).collect();
+            let is_replaced = |rule: &Rule| named.contains(&rule.key());
             let undo = ChangeRules {
-                set: replaced.filter(|rule| rule.is_live(now())).cloned().collect(),
+                set: old
+                    .all()
+                    .iter()
+                    .filter(|rule| is_replaced(rule) && rule.is_live(now()))
+                    .cloned()
+                    .collect(),
                 unset: change.set.clone(),
             };
-            let new = old.without(|rule| is_among(&change.unset, rule)).with(&change.set, now());
-            if new.all().len() > limits::LISTED {
-                return Err(Error::invalid(
-                    format!("A connection can have {} rules at most.", limits::LISTED),
-                    "Use globs.",
-                ));
-            }
+            let new = old.without(is_replaced).with(&change.set, now());
+            check_count(new.all())?;
             snapshot.rules.insert(connection, new.into());
             Ok(undo)
         });
         let mut changed = RulesChanged { undo: saving.await?, keep_their_own: vec![], notes: vec![] };
         let snapshot = self.vault.snapshot();
-        for rule in &set {
+        for rule in &remarked {
             self.remark(&snapshot, snapshot.connection(id)?, rule, &mut changed);
         }
         Ok(changed)
@@ -154,6 +157,13 @@ impl Gate {
             }
         }
     }
+}
+
+fn check_count(rules: &[Rule]) -> Result<()> {
+    if rules.len() <= limits::LISTED {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("A connection can have {} rules at most.", limits::LISTED), "Use globs."))
 }
 
 fn check(rule: &Rule) -> Result<()> {

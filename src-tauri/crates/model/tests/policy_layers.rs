@@ -132,6 +132,7 @@ fn values_that_earn_an_allow_and_values_that_meet_a_deny() {
     let (web, seven) = (Test::OneOf(vec![json!("acme/web")]), Test::OneOf(vec![json!(7)]));
     let huge = Test::OneOf(vec![serde_json::from_str("123456789012345678901234567890").unwrap()]);
     let sources = Test::Glob("src/*".into());
+    let (letter, list) = (Test::Glob("a?".into()), Test::OneOf(vec![json!(["a"]), json!("b")]));
     // The path, the test, the arguments, whether an allow holds, whether a deny holds.
     let cases = [
         ("v", &web, r#"{"v": "acme/web"}"#, true, true),
@@ -157,6 +158,9 @@ fn values_that_earn_an_allow_and_values_that_meet_a_deny() {
         ("v", &sources, r#"{"v": "SRC/main.rs"}"#, false, true),
         ("v", &sources, r#"{"v": "docs/a.md"}"#, false, false),
         ("v", &sources, r#"{"v": 5}"#, false, true),
+        ("v", &letter, r#"{"v": "aß"}"#, true, true),
+        ("v", &letter, r#"{"v": "A "}"#, false, true),
+        ("v", &list, r#"{"v": ["a"]}"#, true, true),
         ("a.v", &web, r#"{"a": {"v": "acme/web"}}"#, true, true),
         ("a.v", &web, r#"{"a": [{"v": "acme/api"}, {"v": "acme/web"}]}"#, false, true),
         ("a.v", &web, r#"{"a": "{\"v\": \"acme/web\"}"}"#, false, true),
@@ -172,6 +176,41 @@ fn values_that_earn_an_allow_and_values_that_meet_a_deny() {
             decide(&call, &rules).policy == policy
         };
         assert_eq!((holds(Allow), holds(Deny)), (allows, denies), "{path} {test:?} on {text}");
+    }
+}
+
+#[test]
+fn a_deny_holds_for_letters_whose_lower_case_is_longer_or_depends_on_their_place() {
+    for (glob, name) in [("a?", "aİ"), ("aΣ*", "aΣb")] {
+        let (agent, rules) = (codex(), vec![rule(Scope::Connection, glob, Deny)].into());
+        assert_eq!(
+            decide(&call(Asked::Tool { name, read_only: true }, &agent), &rules).policy,
+            Deny,
+            "{glob}"
+        );
+    }
+}
+
+#[test]
+fn a_rule_replaces_only_one_with_the_same_conditions_in_any_order() {
+    let with = |policy, paths: [&str; 2]| {
+        let condition = |path: &str| Condition { path: vec![path.into()], test: Test::Glob("*".into()) };
+        Rule { when: paths.map(condition).into(), ..rule(Scope::Connection, "send", policy) }
+    };
+    let old = Rules::from(vec![with(Deny, ["a", "a"]), with(Ask, ["a", "b"])]);
+    let new = old.with(&[with(Auto, ["a", "b"]), with(Allow, ["b", "a"])], NOW);
+    assert_eq!(new.all(), [with(Deny, ["a", "a"]), with(Allow, ["b", "a"])]);
+}
+
+#[test]
+fn a_clock_that_goes_back_ends_a_grant_but_not_a_deny() {
+    for (policy, back, expected) in
+        [(Allow, 30_000, Allow), (Allow, 86_400_000, Ask), (Deny, 86_400_000, Deny)]
+    {
+        let timed = Rule { expires_at: Some(Timestamp(2000)), ..rule(Scope::Connection, "send", policy) };
+        let (agent, rules) = (codex(), Rules::default().with(&[timed], NOW));
+        let call = Call { now: Timestamp(NOW.0 - back), ..call(WRITE, &agent) };
+        assert_eq!(decide(&call, &rules).policy, expected, "{policy}, {back} ms back");
     }
 }
 

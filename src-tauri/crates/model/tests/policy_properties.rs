@@ -132,6 +132,7 @@ fn any_rule(rng: &mut Rng) -> Rule {
         policy: pick(rng, &POLICIES),
         when: sometimes(rng, condition).into_iter().collect(),
         expires_at: sometimes(rng, |rng| Timestamp(rng.i64(0..4))),
+        set_at: None,
         run: sometimes(rng, |rng| run(rng.u8(..2))),
     }
 }

@@ -844,7 +844,11 @@ export type Rule = { scope: Scope, subject: Subject, policy: Policy,
 /**
  * All of them must hold.
  */
-when: Array<Condition>, expires_at: Timestamp | null, run: RunId | null, };
+when: Array<Condition>, expires_at: Timestamp | null, 
+/**
+ * Of an `allow` for a time, so that a clock that goes back does not prolong it.
+ */
+set_at?: Timestamp, run: RunId | null, };
 
 export type RuleView = { rule: Rule, text: string, };
 

@@ -4,12 +4,12 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lanyard_model::Result;
 use lanyard_model::api::{self, Approval, Choice};
-use lanyard_model::policy::Subject;
+use lanyard_model::policy::{Subject, when};
 
 use super::examples;
+use crate::input;
 use crate::output::{BOLD, Text, listed, note, time, word};
 use crate::owner::{Owner, segment};
-use crate::{input, when};
 
 #[derive(Args)]
 #[command(after_help = examples(&["approve ID", "approve ID --for hour", "approve ID --value repo"]))]

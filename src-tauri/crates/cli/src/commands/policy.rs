@@ -5,13 +5,13 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use lanyard_model::api::{ChangeRules, Explain, Explanation, RuleView, RulesChanged, Trial};
-use lanyard_model::policy::{Finding, Policy, Rule, Scope, Subject};
+use lanyard_model::policy::{Finding, Policy, Rule, Scope, Subject, when};
 use lanyard_model::{AgentName, Code, Error, Result, RunId};
 
 use super::{call, examples, log};
+use crate::input;
 use crate::output::{BAD, GOOD, Text, WARN, counted, listed, note, notes, time, word};
 use crate::owner::{Owner, connection};
-use crate::{input, when};
 
 #[derive(Subcommand)]
 pub enum Action {

@@ -6,7 +6,7 @@ use ts_rs::TS;
 use wildmatch::WildMatch;
 
 /// A test of one value in a call's arguments.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
 pub struct Condition {
     /// Keys from the top of the arguments down. A number indexes an array.
@@ -14,7 +14,7 @@ pub struct Condition {
     pub test: Test,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Test {
     /// With one value, it means equals.
@@ -59,6 +59,7 @@ impl Condition {
             ([_, rest @ ..], Value::Array(items), Some(index)) => {
                 items.get(index).is_none_or(|item| self.may_hold_below(rest, item))
             }
+            ([], Value::Array(_), _) if self.test.names_a_list() => true,
             (_, Value::Array(items), _) => {
                 items.is_empty() || items.iter().any(|item| self.may_hold_below(path, item))
             }
@@ -73,10 +74,17 @@ impl Condition {
 }
 
 impl Test {
+    fn names_a_list(&self) -> bool {
+        matches!(self, Self::OneOf(wanted) if wanted.iter().any(Value::is_array))
+    }
+
     fn may_match(&self, value: &Value) -> bool {
         let wanted = match self {
             Self::Glob(glob) => {
-                return value.as_str().is_none_or(|text| WildMatch::new(&fold(glob)).matches(&fold(text)));
+                let matches = |fold: fn(&str) -> String| {
+                    value.as_str().is_none_or(|text| WildMatch::new(&fold(glob)).matches(&fold(text)))
+                };
+                return matches(fold_letters) || matches(fold);
             }
             Self::OneOf(wanted) => wanted,
         };
@@ -104,6 +112,15 @@ fn is_rounded(value: &Value) -> bool {
 /// Through upper case, so that `ſ` and `K` (the kelvin sign) fold as Go's JSON reader folds them.
 fn fold(text: &str) -> String {
     text.trim().to_uppercase().to_lowercase()
+}
+
+/// Letter for letter, so that a `?` still stands for `ß`, and `Σ` is the same wherever it is in a word.
+pub(super) fn fold_letters(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let upper = |c: char| Some(c.to_uppercase()).filter(|it| it.len() == 1).and_then(|mut it| it.next());
+    text.chars().filter_map(|c| upper(c).unwrap_or(c).to_lowercase().next()).collect()
 }
 
 impl fmt::Display for Condition {

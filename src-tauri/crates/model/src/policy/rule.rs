@@ -1,12 +1,18 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use wildmatch::WildMatch;
 
+use super::condition::fold_letters;
 use super::{Asked, Condition};
 use crate::{AgentName, RunId, Timestamp};
+
+/// How far the clock may be corrected without ending a grant.
+const CLOCK_SLACK: Duration = Duration::from_secs(60);
 
 /// In rising strictness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
@@ -31,11 +37,15 @@ pub struct Rule {
     pub when: Vec<Condition>,
     #[serde(default)]
     pub expires_at: Option<Timestamp>,
+    /// Of an `allow` for a time, so that a clock that goes back does not prolong it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub set_at: Option<Timestamp>,
     #[serde(default)]
     pub run: Option<RunId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
     /// The connection's default.
@@ -46,13 +56,21 @@ pub enum Scope {
     Preference,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
     /// A tool's name, or a glob with `*` and `?`.
     Tool(String),
     Resources,
     Prompts,
+}
+
+/// Setting a rule replaces the one with the same key.
+#[derive(PartialEq, Eq, Hash)]
+pub struct RuleKey<'a> {
+    about: (&'a Scope, &'a Subject, Vec<&'a Condition>),
+    run: Option<&'a RunId>,
+    is_timed: bool,
 }
 
 /// One connection's rules, indexed so that a call reads only those that can concern it.
@@ -67,7 +85,7 @@ pub struct Rules {
 
 impl Rule {
     pub fn setting(scope: Scope, subject: Subject, policy: Policy) -> Self {
-        Self { scope, subject, policy, when: vec![], expires_at: None, run: None }
+        Self { scope, subject, policy, when: vec![], expires_at: None, set_at: None, run: None }
     }
 
     pub fn is_setting(&self) -> bool {
@@ -90,6 +108,7 @@ impl Rule {
 
     pub fn is_live(&self, now: Timestamp) -> bool {
         self.expires_at.is_none_or(|expiry| now < expiry)
+            && self.set_at.is_none_or(|set| now.until(set) <= CLOCK_SLACK)
     }
 
     /// The rule in words, without its policy.
@@ -97,19 +116,21 @@ impl Rule {
         self.to_string().split_once(' ').map_or_else(String::new, |(_, place)| place.into())
     }
 
-    /// Whether setting one replaces the other.
-    pub fn has_place_of(&self, other: &Self) -> bool {
-        self.is_about_same(other)
-            && self.run == other.run
-            && self.expires_at.is_some() == other.expires_at.is_some()
+    pub fn key(&self) -> RuleKey<'_> {
+        // Any order will do, if it does not depend on the one in which they were written.
+        let mut when: Vec<_> = self.when.iter().collect();
+        when.sort_by_cached_key(|it| BuildHasherDefault::<DefaultHasher>::new().hash_one(it));
+        when.dedup();
+        RuleKey {
+            about: (&self.scope, &self.subject, when),
+            run: self.run.as_ref(),
+            is_timed: self.expires_at.is_some(),
+        }
     }
 
     /// The same scope, subject and conditions, for whatever time or run.
     pub fn is_about_same(&self, other: &Self) -> bool {
-        self.scope == other.scope
-            && self.subject == other.subject
-            && self.when.len() == other.when.len()
-            && self.when.iter().all(|condition| other.when.contains(condition))
+        self.key().about == other.key().about
     }
 }
 
@@ -120,11 +141,15 @@ impl Rules {
 
     /// These rules with `set` put in, and without those that have expired.
     pub fn with(&self, set: &[Rule], now: Timestamp) -> Self {
-        let mut all: Vec<Rule> = self.all.iter().filter(|rule| rule.is_live(now)).cloned().collect();
-        for rule in set {
-            all.retain(|old| !old.has_place_of(rule));
-            all.push(rule.clone());
-        }
+        let stamped = |rule: &Rule| {
+            let is_timed_grant = rule.policy == Policy::Allow && rule.expires_at.is_some();
+            Rule { set_at: is_timed_grant.then_some(now), ..rule.clone() }
+        };
+        let set: Vec<Rule> = set.iter().map(stamped).collect();
+        let mut seen = HashSet::new();
+        let newest_first = self.all.iter().filter(|rule| rule.is_live(now)).chain(&set).rev();
+        let mut all: Vec<Rule> = newest_first.filter(|rule| seen.insert(rule.key())).cloned().collect();
+        all.reverse();
         all.into()
     }
 
@@ -147,7 +172,7 @@ impl Rules {
                 return self.others.iter().map(rule).filter(|rule| rule.subject == asked.subject()).collect();
             }
         };
-        let lower = name.to_lowercase();
+        let lower = fold_letters(name);
         let named = self.by_lower_case_name.get(&lower).into_iter().flatten().map(rule).filter(|rule| {
             rule.policy != Policy::Allow || matches!(&rule.subject, Subject::Tool(exact) if exact == name)
         });
@@ -164,11 +189,11 @@ impl From<Vec<Rule>> for Rules {
         for (at, rule) in all.iter().enumerate() {
             match &rule.subject {
                 Subject::Tool(glob) if rule.is_glob() => {
-                    let glob = if rule.policy == Policy::Allow { glob.clone() } else { glob.to_lowercase() };
+                    let glob = if rule.policy == Policy::Allow { glob.clone() } else { fold_letters(glob) };
                     rules.globs.push((WildMatch::new(&glob), at));
                 }
                 Subject::Tool(name) => {
-                    rules.by_lower_case_name.entry(name.to_lowercase()).or_default().push(at)
+                    rules.by_lower_case_name.entry(fold_letters(name)).or_default().push(at)
                 }
                 Subject::Resources | Subject::Prompts => rules.others.push(at),
             }

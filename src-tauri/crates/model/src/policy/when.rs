@@ -1,8 +1,9 @@
 //! `--when PATH=VALUE`, read into conditions on a call's arguments.
 
-use lanyard_model::policy::{Condition, Test};
-use lanyard_model::{Error, Result, excerpt};
 use serde_json::Value;
+
+use super::{Condition, Test};
+use crate::{Error, Result, excerpt};
 
 /// The same path twice means either value.
 pub fn conditions(pairs: &[(String, String)]) -> Result<Vec<Condition>> {
@@ -50,7 +51,11 @@ mod tests {
     use super::*;
 
     fn read(flags: &[&str]) -> Result<String> {
-        let pairs: Vec<_> = flags.iter().map(|flag| crate::input::pair(flag).unwrap()).collect();
+        let pairs: Vec<_> = flags
+            .iter()
+            .filter_map(|flag| flag.split_once('='))
+            .map(|(path, value)| (path.into(), value.into()))
+            .collect();
         Ok(conditions(&pairs)?.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and "))
     }
 
