@@ -162,6 +162,8 @@ impl FromStr for AgentName {
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         let (name, project) = text.split_at(text.find('@').unwrap_or(text.len()));
+        // The lower case of `İ` ends in a dot, which is no letter and would be refused on the way back from the vault.
+        let name = name.replace('İ', "I").to_lowercase();
         let fits = name.starts_with(char::is_alphanumeric)
             && name.chars().count() <= 64
             && name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c))
@@ -169,7 +171,7 @@ impl FromStr for AgentName {
             && project.len() <= 4096
             && !project.contains(char::is_control);
         if fits {
-            return Ok(Self((name.to_lowercase() + project).into()));
+            return Ok(Self((name + project).into()));
         }
         Err(Error::invalid(
             format!("\"{}\" cannot be an agent's name.", excerpt(text)),
@@ -195,6 +197,13 @@ mod tests {
             assert_eq!(ConnectionName::pick(from, |_| true).as_str(), name);
         }
         assert_eq!(ConnectionName::pick("Notes", |name| name.as_str() != "notes").as_str(), "notes-2");
+    }
+
+    #[test]
+    fn an_agents_name_reads_back_as_itself() -> Result<()> {
+        let agent: AgentName = "İzmir".parse()?;
+        assert_eq!(agent.as_str().parse::<AgentName>()?, agent);
+        Ok(())
     }
 
     #[test]

@@ -104,9 +104,11 @@ impl FromStr for ServerUrl {
         };
         let is_wrapping = |c: char| c.is_whitespace() || "\"'`<>“”‘’\u{FEFF}\u{200B}".contains(c);
         let text = text.trim_matches(is_wrapping);
-        if text.len() > 8192 {
-            return Err(invalid("it is longer than 8,192 characters"));
-        }
+        let check_length = |text: &str| match text.len() {
+            ..=8192 => Ok(()),
+            _ => Err(invalid("it is longer than 8,192 characters")),
+        };
+        check_length(text)?;
         if text.contains(char::is_whitespace) {
             return Err(invalid("it has a space or a line break in it"));
         }
@@ -126,6 +128,11 @@ impl FromStr for ServerUrl {
             url.0.set_scheme("http").map_err(|()| invalid("its scheme cannot be set"))?;
         }
         url.0.set_fragment(None);
+        // The vault reads it back through here, as it is now: escaped, and with no fragment after it.
+        check_length(url.0.as_str())?;
+        if url.0.as_str().ends_with(is_wrapping) {
+            return Err(invalid("it ends in a quotation mark"));
+        }
         Ok(url)
     }
 }
@@ -169,6 +176,13 @@ mod tests {
             assert!(bad.parse::<ServerUrl>().is_err(), "{bad}");
         }
         Ok(())
+    }
+
+    #[test]
+    fn a_url_that_would_not_read_back_is_refused() {
+        for bad in [&format!("https://a.example/{}", "é".repeat(2000)), "https://a.example/mcp'#top"] {
+            assert!(bad.parse::<ServerUrl>().is_err(), "{bad}");
+        }
     }
 
     #[test]
