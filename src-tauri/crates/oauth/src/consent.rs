@@ -163,14 +163,15 @@ impl Answer {
 /// Exact, with no normalising. An issuer with no metadata has no name, so its endpoints' origins stand in.
 fn is_expected(consent: &Consent, iss: &str) -> bool {
     let Some(expected) = &consent.expected_iss else {
-        let origin = |url: &str| Url::parse(url).ok().map(|url| url.origin());
+        let origin = |url: &str| Url::parse(url).ok().filter(Url::has_host).map(|url| url.origin());
         let endpoints = &consent.terms.endpoints;
         return [&endpoints.authorization, &endpoints.token].iter().any(|url| origin(url) == origin(iss));
     };
     // Entra's shared metadata has this in place of the tenant. It can only have got here by a pinned pair.
     match expected.split_once("{tenantid}") {
         Some((start, end)) => {
-            iss.strip_prefix(start).and_then(|it| it.strip_suffix(end)).is_some_and(|it| !it.contains('/'))
+            let tenant = iss.strip_prefix(start).and_then(|it| it.strip_suffix(end)).unwrap_or_default();
+            !tenant.is_empty() && tenant.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
         }
         None => iss == expected,
     }
