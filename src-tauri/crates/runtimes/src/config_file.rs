@@ -55,7 +55,10 @@ impl Content {
         let write = || {
             let folder = real.parent().unwrap_or(&real);
             fs::create_dir_all(folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+            // It is a copy of the person's secrets. With one name, what a crash leaves goes at the next edit.
+            let name = format!(".{}.lanyard", real.file_name().unwrap_or_default().display());
+            drop(fs::remove_file(folder.join(&name)));
+            let mut draft = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(folder)?;
             draft.write_all(self.text.as_deref().unwrap_or_default().as_bytes())?;
             set_mode(draft.as_file(), self.mode)?;
             draft.as_file().sync_all()?;

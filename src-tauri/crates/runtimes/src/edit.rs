@@ -124,6 +124,8 @@ impl Editing<'_> {
         }
         let entry = runtime.entry(&slot.name, target, old.as_ref())?;
         self.set(slot, Some(&entry), None)?;
+        // What could not be taken out is not put in.
+        self.document.clone().remove(slot)?;
         let key = if let Some(Own::Key { digest, .. }) = target.own() { digest } else { None };
         self.gets_key |= key.is_some();
         self.record.placed.retain(|it| it.slot != *slot);
@@ -165,7 +167,11 @@ impl Editing<'_> {
                 self.notes.push(format!("\"{name}\" in {file} has changed since the import, so it stays."));
                 return Ok(());
             }
-            Some(_) => self.set(slot, None, None)?,
+            Some(_) => {
+                self.set(slot, None, None)?;
+                // What could not be put back is not taken out.
+                self.document.clone().put(slot, &entry_of(original), Some(original.text.expose()))?;
+            }
             None => {}
         }
         self.record.originals.push(Original { waiting: false, ..original.clone() });

@@ -8,6 +8,9 @@ use serde_json::{Map, Value};
 use crate::target::{ENV_KEYS, first_map, unnested, words};
 use crate::{Syntax, Target};
 
+/// Filled into one URL or header. Each may repeat a long value.
+const VARIABLES: usize = 16;
+
 #[derive(Clone, Debug)]
 pub struct Remote {
     pub url: ServerUrl,
@@ -143,12 +146,17 @@ fn pointers(entry: &Value) -> Vec<Need> {
 
 /// `text` with the entry's own variables filled in, or else the name of the first that is kept elsewhere.
 fn expand(text: &str, own: &Map<String, Value>) -> Result<String, String> {
-    let Some((before, name, after)) = reference(text) else { return Ok(text.into()) };
-    // What follows `:-` is a default, which may be a secret.
-    let name = name.split(":-").next().unwrap_or_default();
-    let name = name.strip_prefix("env:").or(name.strip_prefix("input:")).unwrap_or(name);
-    let value = own.get(name).and_then(|value| words(value).pop()).ok_or(name)?;
-    Ok([before, &expand(&value, &Map::new())?, &expand(after, own)?].concat())
+    let (mut filled, mut rest) = (String::new(), text);
+    for count in 0.. {
+        let Some((before, name, after)) = reference(rest) else { break };
+        // What follows `:-` is a default, which may be a secret.
+        let name = name.split(":-").next().unwrap_or_default();
+        let name = name.strip_prefix("env:").or(name.strip_prefix("input:")).unwrap_or(name);
+        let value = own.get(name).filter(|_| count < VARIABLES).and_then(|value| words(value).pop());
+        filled.extend([before, &expand(&value.ok_or(name)?, &Map::new())?]);
+        rest = after;
+    }
+    Ok(filled + rest)
 }
 
 /// Splits at the first `${V}`, `{env:V}` or `{file:P}`, or at a `$V` that is a word of its own.

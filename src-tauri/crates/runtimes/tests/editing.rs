@@ -136,6 +136,15 @@ fn every_runtime_gets_a_file_that_goes_again() -> Result<()> {
 }
 
 #[test]
+fn a_draft_that_a_crash_left_goes_at_the_next_edit() -> Result<()> {
+    let mut subject = Subject::new("cursor", Some("{}"));
+    fs::write(subject.folder.path().join(".config.json.lanyard"), "{").unwrap();
+    subject.attach("notes")?;
+    assert_eq!(fs::read_dir(&subject.folder).unwrap().count(), 1);
+    Ok(())
+}
+
+#[test]
 fn a_json_file_is_never_left_empty() -> Result<()> {
     let mut subject = Subject::new("gemini", Some(""));
     subject.attach("notes")?;
@@ -171,11 +180,20 @@ fn lifted_entries_come_back_as_they_were_written() -> Result<()> {
 }
 
 #[test]
+fn an_entry_that_could_not_be_put_back_stays() {
+    let text = "extensions:\n  a:\n    uri: https://a.example/\n  b:\n    args: [\"one\ntwo\"]\n";
+    let mut subject = Subject::new("goose", Some(text));
+    assert!(subject.lift_all().unwrap_err().to_string().contains("without changing something else"));
+    assert_eq!(subject.text(), text);
+}
+
+#[test]
 fn a_file_that_cannot_be_edited_safely_is_left_alone() {
     for (runtime, text, said) in [
         ("cursor", "{\n\"mcpServers\": {\n\"a\": \"SECRET", "not valid JSON at line 3"),
         ("codex", "a = 1\nb = SECRET\n", "not valid TOML at line 2"),
         ("goose", "a: 1\nb: [SECRET\n", "not valid YAML at line"),
+        ("goose", "extensions:\n\r  a:\n    cmd: SECRET\n", "without changing something else"),
         ("cursor", "[]", "not a map"),
         ("cursor", "{\"mcpServers\": [\"SECRET\"]}", "without changing something else"),
         ("cursor", "{\"mcpServers\": {}, \"mcpServers\": {}}", "without changing something else"),

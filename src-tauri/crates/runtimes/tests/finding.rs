@@ -95,3 +95,20 @@ fn a_pointer_is_never_taken_for_a_token() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn yaml_words_are_not_taken_for_truth_values_or_numbers() -> Result<()> {
+    let text = "extensions:\n  a:\n    uri: https://a.example/\n    available_tools: [on, n]\n    headers: {H: 007}\n";
+    let found = survey(&[(Document::parse("config.yaml", text)?, None)], &Snapshot::default());
+    assert_eq!(summary(&found), ["a https://a.example/ H=007 deny all but [on, n]"]);
+    Ok(())
+}
+
+#[test]
+fn an_entry_with_no_end_of_variables_stays() -> Result<()> {
+    let url = format!("https://a.example/{}", "${A}".repeat(100_000));
+    let file = serde_json::json!({"mcpServers": {"a": {"url": url, "env": {"A": ""}}}});
+    let found = survey(&[(Document::parse("mcp.json", &file.to_string())?, None)], &Snapshot::default());
+    assert_eq!(summary(&found), ["a stays"]);
+    Ok(())
+}

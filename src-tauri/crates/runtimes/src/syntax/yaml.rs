@@ -9,11 +9,18 @@ pub fn parse(text: &str) -> Result<Value, usize> {
     if !text.split(['\n', '\r']).any(is_content) {
         return Ok(Value::Null);
     }
-    serde_saphyr::from_str(text).map_err(|cause| cause.location().map_or(1, |at| at.line() as usize))
+    // As Goose reads it: `no`, `on` and `007` are text.
+    let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true };
+    serde_saphyr::from_str_with_options(text, options)
+        .map_err(|cause| cause.location().map_or(1, |at| at.line() as usize))
 }
 
 pub fn put(text: &str, slot: &Slot, entry: &Value, written: Option<&str>) -> Option<String> {
     let [key] = &slot.section[..] else { return None };
+    // To YAML a carriage return by itself ends a line, so these would not be its lines.
+    if text.contains('\r') {
+        return None;
+    }
     let mut lines = lines(text);
     let section = block(&lines, 0..lines.len(), key).unwrap_or_else(|| {
         lines.push(format!("{key}:\n"));
@@ -78,7 +85,13 @@ fn block(lines: &[String], within: Range<usize>, key: &str) -> Option<Range<usiz
 
 fn name(key: &str) -> String {
     let is_word = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    if is_word && parse(key).is_ok_and(|it| it == key) { key.into() } else { Value::from(key).to_string() }
+    // Readers of YAML 1.1 take these for truth values.
+    let is_word = is_word && !["y", "n", "yes", "no", "on", "off"].contains(&key.to_lowercase().as_str());
+    if is_word && key.starts_with(char::is_alphabetic) && parse(key).is_ok_and(|it| it == key) {
+        key.into()
+    } else {
+        Value::from(key).to_string()
+    }
 }
 
 fn lines(text: &str) -> Vec<String> {
