@@ -224,6 +224,11 @@ mod tests {
     }
 
     #[test]
+    fn a_key_that_is_not_text_is_refused_from_a_server_too() {
+        assert!(Message::parse(r#"{"id":9,"result":{},"\ud800":1}"#.into()).is_err());
+    }
+
+    #[test]
     fn a_plain_message_passes_as_it_was_written() {
         let params = r#"{"name":"read","arguments":{"Name":1,"name":123456789012345678901234567890}}"#;
         assert_eq!(call(&format!("\n\"params\":{params}")).unwrap().body_text(), Some(params));
