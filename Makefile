@@ -44,6 +44,11 @@ endif
 	cargo build --release --locked --no-default-features -p lanyard-desktop -p lanyard-bench --bins --examples
 	target/release/examples/lanyard-bench $(PARTS)
 
+# Each parser under cargo-fuzz, for ten minutes. TARGETS="rules configs" SECONDS_EACH=60 does less.
+.PHONY: fuzz
+fuzz:
+	fuzz/run $(TARGETS)
+
 # Rewrites what is generated from the Rust source: the TypeScript types and docs/cli.md.
 types:
 	LANYARD_REGENERATE=1 cargo test --locked -p lanyard-model -p lanyard-cli
@@ -53,7 +58,8 @@ build: ui/dist
 
 lint: set-up-test ui/dist
 	cargo fmt --all --check
-	shellcheck .ci/run scripts/*
+	rustfmt --edition 2024 --check fuzz/targets/*.rs
+	shellcheck .ci/run fuzz/run scripts/*
 	cd ui && npm run lint && npm run check
 	cd tests && npm run lint
 	cd tests && ruff check && ruff format --check && mypy

@@ -1,0 +1,3 @@
+#![no_main]
+
+lanyard_fuzz::target!(callbacks);
