@@ -90,6 +90,8 @@ impl<'a> Screen<'a> {
 
     fn command(&self, program: &Path) -> Command {
         let mut command = self.home.command(program);
+        // Xvfb has no GPU, so WebKit's is emulated. `WEBKIT_DISABLE_COMPOSITING_MODE=1` leaves that cost out.
+        command.envs(std::env::vars().filter(|(name, _)| name.starts_with("WEBKIT_")));
         command
             .env("DISPLAY", &self.display)
             .env("LANG", "C.UTF-8")
