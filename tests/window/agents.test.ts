@@ -68,6 +68,8 @@ test("HTTP, one project and a sandbox's socket", async () => {
   await window.click("Agents");
 
   await window.click("Attach tracker to codex");
+  // The tick box moves down when the preview comes.
+  await window.sees("[mcp_servers.tracker]");
   await window.click("Use HTTP instead of stdio");
   await window.sees("http_headers");
   await window.click("Attach");

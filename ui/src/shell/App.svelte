@@ -19,8 +19,11 @@
 
   const status = new Live(api.status);
   let gone = $state.raw<LanyardError>();
+  // The first reads take a few milliseconds. Painting the states between them would only delay their result.
+  let isEarly = $state(true);
 
   onMount(() => {
+    setTimeout(() => (isEarly = false), 700);
     on("changed", () => (gone = undefined));
     on("broker_gone", ({ error }) => (gone = error));
     on("show_add", ({ url }) => router.go({ page: "add", url }));
@@ -36,14 +39,14 @@
   <Uninstalled />
 {:else if status.value?.vault === "open"}
   <!-- It stays while the broker restarts, so that nothing typed is lost. -->
-  <Frame status={status.value} {gone} />
+  <Frame status={status.value} {gone} {isEarly} />
 {:else if gone}
   <BrokerGone error={gone} />
 {:else if status.value?.vault === "locked"}
   <Locked status={status.value} />
 {:else if status.value}
   <NewVault />
-{:else}
+{:else if !isEarly}
   <Starting />
 {/if}
 

@@ -12,42 +12,43 @@
   import Banners from "./Banners.svelte";
   import Sidebar from "./Sidebar.svelte";
 
-  let { status, gone }: { status: BrokerStatus; gone?: LanyardError } = $props();
+  let { status, gone, isEarly }: { status: BrokerStatus; gone?: LanyardError; isEarly: boolean } = $props();
 
-  provideBroker(new Broker());
+  const { connections } = provideBroker(new Broker());
   const route = $derived(router.route);
-  let main: HTMLElement;
+  let main = $state<HTMLElement>();
 
   // A new page starts at its top. If the link to it is gone, the keyboard starts there too.
   const page = $derived(route.page);
   $effect(() => {
     void page;
+    if (!main) return;
     main.scrollTop = 0;
     if (document.activeElement === document.body) main.focus();
   });
 </script>
 
-<div class="frame">
-  <Sidebar {status} isGone={gone !== undefined} />
-  <main tabindex="-1" bind:this={main}>
-    <Banners {status} {gone} />
-    {#if route.page === "connections" || route.page === "add"}
-      <ConnectionsPage {status} />
-    {:else if route.page === "connection"}
-      {#key route.id}<ConnectionPage {route} />{/key}
-    {:else if route.page === "import"}
-      {#key route.file}<ImportPage file={route.file} />{/key}
-    {:else if route.page === "agents"}
-      <AgentsPage />
-    {:else if route.page === "approvals"}
-      <ApprovalsPage />
-    {:else if route.page === "activity"}
-      <ActivityPage />
-    {:else}
-      <SettingsPage {status} />
-    {/if}
-  </main>
-</div>
+{#if connections.value || !isEarly}<div class="frame">
+    <Sidebar {status} isGone={gone !== undefined} />
+    <main tabindex="-1" bind:this={main}>
+      <Banners {status} {gone} />
+      {#if route.page === "connections" || route.page === "add"}
+        <ConnectionsPage {status} />
+      {:else if route.page === "connection"}
+        {#key route.id}<ConnectionPage {route} />{/key}
+      {:else if route.page === "import"}
+        {#key route.file}<ImportPage file={route.file} />{/key}
+      {:else if route.page === "agents"}
+        <AgentsPage />
+      {:else if route.page === "approvals"}
+        <ApprovalsPage />
+      {:else if route.page === "activity"}
+        <ActivityPage />
+      {:else}
+        <SettingsPage {status} />
+      {/if}
+    </main>
+  </div>{/if}
 
 <style>
   .frame {
