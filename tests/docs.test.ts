@@ -7,6 +7,14 @@ import { ROOT } from "./support/index.ts";
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
 const captures = (text: string, pattern: RegExp) =>
   [...text.matchAll(pattern)].map(([, first = ""]) => first);
+/** Of a Rust test, or of a TypeScript test, group or row of a table. */
+const titlesIn = (file: string) =>
+  captures(
+    read(file),
+    file.endsWith(".rs")
+      ? /#\[(?:tokio::)?test\]\s+(?:async )?fn (\w+)/g
+      : /(?:(?:\b(?:test|describe)|\))\(\s*|^ +(?=".+": ))"(.+?)"[,:]/gm,
+  );
 const [map = "", invariants = ""] = read("docs/architecture.md").split("## Invariants");
 
 test("each crate depends only on those above it in the map", () => {
@@ -24,6 +32,22 @@ test("each invariant names a test that exists", () => {
   for (const row of rows) {
     const [, file = "", title = ""] = /`([^`]+)`: (.+) \|$/.exec(row) ?? [];
     expect(read(file).includes(title), row).toBe(true);
+  }
+});
+
+test("each promise of the security model names tests that exist", () => {
+  const rows = captures(read("docs/security.md"), /^(\| (?!Promise \||Failure \|).*)/gm);
+  expect(rows.length).toBeGreaterThan(30);
+  for (const row of rows) {
+    const named = [...(row.split(" | ").at(-1) ?? "").matchAll(/\[(.+?)\]\(\.\.\/(.+?)\)/g)];
+    expect(named, row).not.toEqual([]);
+    for (const [link, title = "", file = ""] of named)
+      expect
+        .soft(
+          titlesIn(file).some((it) => it.startsWith(title)),
+          link,
+        )
+        .toBe(true);
   }
 });
 
