@@ -181,10 +181,14 @@ fn lifted_entries_come_back_as_they_were_written() -> Result<()> {
 
 #[test]
 fn an_entry_that_could_not_be_put_back_stays() {
-    let text = "extensions:\n  a:\n    uri: https://a.example/\n  b:\n    args: [\"one\ntwo\"]\n";
-    let mut subject = Subject::new("goose", Some(text));
-    assert!(subject.lift_all().unwrap_err().to_string().contains("without changing something else"));
-    assert_eq!(subject.text(), text);
+    for text in [
+        "extensions:\n  a:\n    uri: https://a.example/\n  b:\n    args: [\"one\ntwo\"]\n",
+        "extensions:\n  a:\n    uri: https://a.example/\n    name: \"one\r      two\"\n",
+    ] {
+        let mut subject = Subject::new("goose", Some(text));
+        assert!(subject.lift_all().unwrap_err().to_string().contains("without changing something else"));
+        assert_eq!(subject.text(), text);
+    }
 }
 
 #[test]

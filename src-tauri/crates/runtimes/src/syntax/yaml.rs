@@ -17,11 +17,7 @@ pub fn parse(text: &str) -> Result<Value, usize> {
 
 pub fn put(text: &str, slot: &Slot, entry: &Value, written: Option<&str>) -> Option<String> {
     let [key] = &slot.section[..] else { return None };
-    // To YAML a carriage return by itself ends a line, so these would not be its lines.
-    if text.contains('\r') {
-        return None;
-    }
-    let mut lines = lines(text);
+    let mut lines = lines(text)?;
     let section = block(&lines, 0..lines.len(), key).unwrap_or_else(|| {
         lines.push(format!("{key}:\n"));
         lines.len() - 1..lines.len()
@@ -43,7 +39,7 @@ pub fn put(text: &str, slot: &Slot, entry: &Value, written: Option<&str>) -> Opt
 }
 
 pub fn remove(text: &str, slot: &Slot) -> Option<String> {
-    let mut lines = lines(text);
+    let mut lines = lines(text)?;
     let (section, entry) = find(&lines, slot)?;
     if lines[section.clone()]
         .iter()
@@ -58,7 +54,7 @@ pub fn remove(text: &str, slot: &Slot) -> Option<String> {
 }
 
 pub fn written(text: &str, slot: &Slot) -> Option<String> {
-    let lines = lines(text);
+    let lines = lines(text)?;
     Some(lines[find(&lines, slot)?.1].concat())
 }
 
@@ -94,8 +90,9 @@ fn name(key: &str) -> String {
     }
 }
 
-fn lines(text: &str) -> Vec<String> {
-    text.lines().map(|line| format!("{line}\n")).collect()
+/// Absent if they would not be YAML's lines, which a carriage return by itself ends too.
+fn lines(text: &str) -> Option<Vec<String>> {
+    (!text.contains('\r')).then(|| text.lines().map(|line| format!("{line}\n")).collect())
 }
 
 fn is_content(line: &str) -> bool {
