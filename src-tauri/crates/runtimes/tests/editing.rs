@@ -180,6 +180,15 @@ fn lifted_entries_come_back_as_they_were_written() -> Result<()> {
 }
 
 #[test]
+fn an_entry_with_a_long_number_is_lifted() -> Result<()> {
+    let text = "[mcp_servers.a]\nurl = \"https://a.example/\"\nweight = 0.9238829120510785\n";
+    let mut subject = Subject::new("codex", Some(text));
+    subject.lift_all()?;
+    assert_eq!(subject.text(), "");
+    Ok(())
+}
+
+#[test]
 fn an_entry_that_could_not_be_put_back_stays() {
     for text in [
         "extensions:\n  a:\n    uri: https://a.example/\n  b:\n    args: [\"one\ntwo\"]\n",
