@@ -3,7 +3,7 @@
 
 mod link;
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -14,6 +14,9 @@ use lanyard_model::hello::{BRIDGE_PROTOCOL, Hello};
 use lanyard_model::{AgentName, RunId, VERSION, limits};
 
 use self::link::Link;
+
+/// As much as a pipe holds.
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// `lanyard stdio`. It becomes `lanyard-bridge` where it can, since fifty copies of the whole program would each
 /// hold five times the memory. A sandbox may be given `lanyard` alone, and Windows cannot replace a process.
@@ -50,7 +53,7 @@ fn run(home: &Home, connection: &str, agent: AgentName, socket: Option<PathBuf>)
         handshake: None,
     };
     let link = Arc::new(Link::new(home.clone(), socket, hello));
-    let mut input = io::stdin().lock();
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, io::stdin().lock());
     while let Some(line) = read_line(&mut input) {
         match line {
             Ok(line) if line.trim_ascii().is_empty() => {}

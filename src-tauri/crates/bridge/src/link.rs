@@ -13,11 +13,12 @@ use lanyard_mcp::{IdKey, Message, Object};
 use lanyard_model::hello::{GOODBYE, Hello};
 use lanyard_model::{Code, Error, Result};
 
+use crate::BUFFER_BYTES;
+
 /// How long answers are waited for once the agent's input has closed.
 const DRAIN_TIME: Duration = Duration::from_secs(2);
 /// Of reaching a broker, which may be on its way out.
 const TRIES: u32 = 20;
-const BUFFER_BYTES: usize = 64 << 10;
 const BROKER_STOPPED: &str = "The broker stopped";
 
 pub struct Link {

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use bytes::Bytes;
 use lanyard_model::Error;
 use serde_json::{Value, json};
@@ -9,7 +11,8 @@ use crate::{Object, codes, quoted};
 /// One JSON-RPC message, kept as it was written but on one line.
 #[derive(Clone, Debug)]
 pub struct Message {
-    text: String,
+    /// Shared, so that sending a large one does not copy it.
+    text: Arc<String>,
     kind: Kind,
     id: Option<Place>,
     method: String,
@@ -60,7 +63,7 @@ impl Message {
         // In valid JSON a raw line break can only be white space.
         let has_breaks = memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_some();
         let text = if has_breaks { text.replace(['\n', '\r'], " ") } else { text };
-        Ok(Self { text, kind, id, method: method.unwrap_or_default(), body })
+        Ok(Self { text: text.into(), kind, id, method: method.unwrap_or_default(), body })
     }
 
     /// `id` and `params` are JSON text.
@@ -150,11 +153,19 @@ impl Message {
     }
 
     pub fn into_text(self) -> String {
-        self.text
+        Arc::unwrap_or_clone(self.text)
     }
 
     pub fn to_bytes(&self) -> Bytes {
-        Bytes::copy_from_slice(self.text.as_bytes())
+        struct Text(Arc<String>);
+
+        impl AsRef<[u8]> for Text {
+            fn as_ref(&self) -> &[u8] {
+                self.0.as_bytes()
+            }
+        }
+
+        Bytes::from_owner(Text(Arc::clone(&self.text)))
     }
 
     fn with(&self, key: &str, json: &str) -> Self {
@@ -175,6 +186,6 @@ impl Message {
         push(key, body);
         text.push('}');
         let body = Envelope::read(&text).and_then(|it| it.params.or(it.result).or(it.error));
-        Self { text, kind, id: id.and(id_place), method: method.into(), body }
+        Self { text: text.into(), kind, id: id.and(id_place), method: method.into(), body }
     }
 }

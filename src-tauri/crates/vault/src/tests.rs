@@ -42,6 +42,8 @@ impl Place {
     fn files(&self) -> Vec<(PathBuf, Vec<u8>)> {
         let mut paths: Vec<_> =
             fs::read_dir(&self.path).unwrap().map(|entry| entry.unwrap().path()).collect();
+        // SQLite's index of its log is made anew by whoever opens the file, and holds no data.
+        paths.retain(|path| !path.ends_with("vault.db-shm"));
         paths.sort();
         paths.into_iter().map(|path| (path.clone(), fs::read(path).unwrap())).collect()
     }
@@ -116,7 +118,7 @@ fn a_newer_format_is_refused_untouched() {
     for place in [newer_database, newer_key_file] {
         let before = place.files();
         assert_eq!(place.open().err().unwrap().code, Code::VaultTooNew);
-        assert_eq!(place.files(), before);
+        assert!(place.files() == before, "a file has changed");
     }
 }
 

@@ -248,7 +248,8 @@ async fn read(headers: &HeaderMap, mut body: Incoming) -> Result<Message, (Statu
             Malformed { id: None, code: codes::INVALID_REQUEST, cause },
         ));
     }
-    let (mut bytes, mut is_too_long) = (Vec::new(), body.size_hint().lower() > limits::MESSAGE_BYTES as u64);
+    let announced = usize::try_from(body.size_hint().lower()).ok().filter(|it| *it <= limits::MESSAGE_BYTES);
+    let (mut bytes, mut is_too_long) = (Vec::with_capacity(announced.unwrap_or(0)), announced.is_none());
     while !is_too_long && let Some(frame) = body.frame().await {
         let cut_short = |_| {
             (
