@@ -1,12 +1,23 @@
+import { copyFileSync, readlinkSync } from "node:fs";
 import { connect } from "node:net";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { TRANSPORTS } from "../servers/scripted.ts";
-import { type BrokerStatus, Home, Keyring, run } from "../support/index.ts";
+import { type BrokerStatus, Home, Keyring, LANYARD, run, temporaryDirectory } from "../support/index.ts";
 import { Agent, ERAS, hasFailed, VIAS, WAYS, wording } from "./agent.ts";
 import { lendScripted, sharedHome } from "./lend.ts";
 
 const home = sharedHome();
+
+test("an entry's command becomes the small bridge, and is the bridge itself where it is alone", async () => {
+  const { connection, agent } = await lendScripted(home());
+  const alone = join(temporaryDirectory(), "lanyard");
+  copyFileSync(LANYARD, alone);
+  const agents = [agent, await Agent.start({ ...connection.entry, command: alone })];
+  for (const each of agents) expect(await each.told("read")).toBe("{}");
+  const programs = agents.map(({ bridge }) => readlinkSync(`/proc/${bridge?.process.child.pid}/exe`));
+  expect(programs.map((path) => basename(path))).toEqual(["lanyard-bridge", "lanyard"]);
+});
 
 test.each(TRANSPORTS)(
   "a killed broker fails the call in flight to a %s server, and the next works",
