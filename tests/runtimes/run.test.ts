@@ -92,6 +92,12 @@ test("a URL that is not the connection's starts nothing", async () => {
   expect(existsSync(new UserFile(home, "ran").path)).toBe(false);
 });
 
+test.each(["", "\u00a0"])("YAML with %j for the space after connection: starts nothing", async (space) => {
+  const { home } = await withNotes();
+  const file = new UserFile(home, "agent.yaml", `mcp_servers:\n  a:\n    connection:${space}notes\n`);
+  expect((await home.fails(["run", "--config", file.path, "--", "true"])).detail).toContain("no plain space");
+});
+
 test("a run outlasts its broker, and its keys still die when it is killed", async () => {
   const { home } = await withNotes();
   await home.json(["attach", "notes", "--agent", "other", "--http"]);

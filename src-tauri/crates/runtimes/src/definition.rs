@@ -30,6 +30,7 @@ pub struct Lent {
 
 impl Definition {
     pub fn read(mut document: Document, snapshot: &Snapshot) -> Result<Self> {
+        check_spacing(document.value())?;
         let (mut lent, mut notes) = (vec![], vec![]);
         for slot in found::slots(&document) {
             let Some(mut entry) = document.get(&slot).and_then(Value::as_object).cloned() else { continue };
@@ -112,6 +113,17 @@ impl Definition {
         }
         Ok(converted)
     }
+}
+
+/// With no space after the colon, or a no-break one from a web page, YAML reads the whole entry as a piece of text.
+fn check_spacing(root: &Value) -> Result<()> {
+    let mut entries =
+        root.as_object().into_iter().flat_map(Map::values).filter_map(Value::as_object).flatten();
+    let slip = entries.find(|(_, entry)| entry.as_str().is_some_and(|text| text.starts_with("connection:")));
+    slip.map_or(Ok(()), |(name, _)| {
+        let detail = format!("\"{}\" has no plain space after \"connection:\".", excerpt(name));
+        Err(Error::invalid(detail, "Type one there. Pasted text may have a no-break space."))
+    })
 }
 
 /// A definition that expects one server must not silently get another.
