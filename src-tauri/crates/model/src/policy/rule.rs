@@ -143,7 +143,9 @@ impl Rules {
     pub fn with(&self, set: &[Rule], now: Timestamp) -> Self {
         let stamped = |rule: &Rule| {
             let is_timed_grant = rule.policy == Policy::Allow && rule.expires_at.is_some();
-            Rule { set_at: is_timed_grant.then_some(now), ..rule.clone() }
+            // An undo brings a grant back as it was.
+            let set_at = rule.set_at.unwrap_or(now).min(now);
+            Rule { set_at: is_timed_grant.then_some(set_at), ..rule.clone() }
         };
         let set: Vec<Rule> = set.iter().map(stamped).collect();
         let mut seen = HashSet::new();
